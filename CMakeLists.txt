@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.18)
+project(mpilua VERSION 0.1.0 LANGUAGES C DESCRIPTION "A Lua-scriptable collectives runtime")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(MPILUA_TESTS "Build the tests" OFF)
+option(MPILUA_WERROR "Treat compiler warnings as errors" OFF)
+option(MPILUA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(MPI 3.1 REQUIRED COMPONENTS C)
+find_package(Lua 5.4 EXACT REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE MPILUA_VERSION="${PROJECT_VERSION}")
+# Fused multiply-adds would make a kernel round differently from Lua, and one node from another.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -ffp-contract=off -fno-math-errno -fno-plt)
+if(MPILUA_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(MPILUA_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_subdirectory(src)
+
+if(MPILUA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,48 @@
+# Lua's headers without its library: a module gets Lua from the program that loads it.
+add_library(lua_headers INTERFACE)
+target_include_directories(lua_headers SYSTEM INTERFACE ${LUA_INCLUDE_DIR})
+
+# A layer is a folder. It is given only the headers it may use, so a stray include does not compile.
+function(add_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(layer_${name} OBJECT ${sources})
+  target_include_directories(layer_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(layer_${name} PRIVATE ${ARGN})
+  set(layer_objects ${layer_objects} $<TARGET_OBJECTS:layer_${name}> PARENT_SCOPE)
+endfunction()
+
+add_layer(base)
+add_layer(core MPI::MPI_C)
+add_layer(vector lua_headers)
+add_layer(array lua_headers)
+add_layer(codec lua_headers)
+add_layer(operator lua_headers)
+add_layer(binding lua_headers MPI::MPI_C)
+
+file(GLOB_RECURSE lua_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/mpilua/*.lua)
+add_custom_command(
+  OUTPUT embedded_sources.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/lua -DOUTPUT=embedded_sources.c
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/embed_lua.cmake
+  DEPENDS ${lua_sources} cmake/embed_lua.cmake)
+add_library(embedded_sources OBJECT ${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.c)
+target_include_directories(embedded_sources PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(embedded_sources PRIVATE lua_headers)
+list(APPEND layer_objects $<TARGET_OBJECTS:embedded_sources>)
+
+# All layers, for the executable and the C tests.
+add_library(layers STATIC ${layer_objects})
+target_include_directories(layers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(layers PUBLIC lua_headers MPI::MPI_C ${LUA_LIBRARIES} m)
+
+add_library(module MODULE ${layer_objects})
+target_link_libraries(module PRIVATE MPI::MPI_C m)
+# The module ends MPI when the process exits, which is after Lua has unloaded it.
+target_link_options(module PRIVATE LINKER:-z,nodelete)
+set_target_properties(module PROPERTIES OUTPUT_NAME mpilua PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_subdirectory(host)

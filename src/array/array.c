@@ -1,0 +1,5 @@
+#include "array/array.h"
+
+void array_open(lua_State *L) {
+  (void)L;
+}

@@ -1,0 +1,25 @@
+/* The modules written in Lua, compiled into the binary. */
+#ifndef MPILUA_BINDING_EMBEDDED_H
+#define MPILUA_BINDING_EMBEDDED_H
+
+#include <lua.h>
+#include <stddef.h>
+
+/* Starts the chunk name of each, which is how a call site is told from mpilua's own frames. */
+#define EMBEDDED_CHUNK_PREFIX "=[mpilua"
+
+typedef struct {
+  const char *name;
+  const unsigned char *text;
+  size_t size;
+} EmbeddedSource;
+
+/* Generated from lua/mpilua. The last entry has no name. */
+extern const EmbeddedSource embedded_sources[];
+
+/* Lets `require` find them. */
+void embedded_preload(lua_State *L);
+/* Runs one and pushes what it returns. */
+void embedded_run(lua_State *L, const char *name);
+
+#endif

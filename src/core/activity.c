@@ -1,0 +1,3 @@
+#include "core/activity.h"
+
+Activity activity;

@@ -1,0 +1,25 @@
+/* What this rank has done and is doing, for mpi.stats, the profile and the time-out. */
+#ifndef MPILUA_CORE_ACTIVITY_H
+#define MPILUA_CORE_ACTIVITY_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum { AWAITED_UNKNOWN = -1, AWAITED_ANY = -2 };
+
+typedef struct {
+  uint64_t messages; /* an MPI collective counts as the messages of a binomial tree */
+  uint64_t bytes;
+  uint64_t operator_calls;
+  double wait_seconds;
+  double operator_seconds; /* kept only while `timing` is set */
+  _Bool timing;
+
+  /* Any thread may read these two. */
+  _Atomic double waiting_since; /* by wait_clock; 0 unless it is waiting for another rank */
+  _Atomic int awaited;          /* that rank, as numbered in MPI_COMM_WORLD, or one of the above */
+} Activity;
+
+extern Activity activity;
+
+#endif

@@ -1,0 +1,5 @@
+#include "operator/operator.h"
+
+void operator_open(lua_State *L) {
+  (void)L;
+}
