@@ -20,6 +20,8 @@ add_layer(vector lua_headers)
 add_layer(array lua_headers)
 add_layer(codec lua_headers)
 add_layer(operator lua_headers)
+add_layer(text lua_headers)
+add_layer(workflow lua_headers)
 add_layer(binding lua_headers MPI::MPI_C)
 
 file(GLOB_RECURSE lua_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/mpilua/*.lua)

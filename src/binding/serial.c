@@ -4,10 +4,13 @@
 #include <limits.h>
 
 #include "array/array.h"
+#include "base/partition.h"
 #include "base/schedule.h"
 #include "binding/embedded.h"
 #include "codec/codec.h"
 #include "operator/operator.h"
+#include "text/text.h"
+#include "workflow/workflow.h"
 
 static const char *const schedule_names[] = {"reduce", "scan", "exscan", NULL};
 static const char *const placement_names[] = {"right", "left", "replace"};
@@ -47,7 +50,45 @@ static int lua_schedule_step(lua_State *L) {
   return 3;
 }
 
+/* mpi.partition(n, parts, rank) -> first, last */
+static int lua_partition(lua_State *L) {
+  lua_Integer count = luaL_checkinteger(L, 1);
+  lua_Integer parts = luaL_checkinteger(L, 2);
+  lua_Integer rank = luaL_checkinteger(L, 3);
+  luaL_argcheck(L, count >= 0, 1, "the number of items is negative");
+  luaL_argcheck(L, parts >= 1, 2, "there must be at least one part");
+  luaL_argcheck(L, rank >= 0 && rank < parts, 3, "no such part; they count from 0");
+  uint64_t first = partition_start((uint64_t)count, (uint64_t)parts, (uint64_t)rank) + 1;
+  uint64_t last = partition_start((uint64_t)count, (uint64_t)parts, (uint64_t)rank + 1);
+  lua_pushinteger(L, (lua_Integer)first);
+  lua_pushinteger(L, (lua_Integer)last);
+  return 2;
+}
+
+/* mpi.offsets(counts) -> list */
+static int lua_offsets(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  luaL_argcheck(L, lua_rawgeti(L, 1, 0) == LUA_TNIL, 1, "has an index 0; rank r goes at r + 1");
+  lua_Integer length = luaL_len(L, 1);
+  lua_Integer total = 0;
+  lua_newtable(L);
+  for (lua_Integer i = 1;; i++) {
+    lua_pushinteger(L, total);
+    lua_rawseti(L, -2, i);
+    if (i > length) return 1;
+    lua_Integer count = lua_geti(L, 1, i) == LUA_TNUMBER ? 0 : -1;
+    int whole = 0;
+    if (count == 0) count = lua_tointegerx(L, -1, &whole);
+    if (!whole || count < 0) luaL_argerror(L, 1, lua_pushfstring(L, "entry %I is not a count", i));
+    luaL_argcheck(L, !__builtin_add_overflow(total, count, &total), 1, "the total overflows");
+    lua_pop(L, 1);
+  }
+}
+
 static const luaL_Reg functions[] = {
+    {"partition", lua_partition}, {"offsets", lua_offsets}, {NULL, NULL}};
+
+static const luaL_Reg internal_functions[] = {
     {"schedule_rounds", lua_schedule_rounds}, {"schedule_step", lua_schedule_step}, {NULL, NULL}};
 
 int luaopen_mpilua_serial(lua_State *L) {
@@ -55,9 +96,13 @@ int luaopen_mpilua_serial(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, functions) == LUA_TTABLE) return 1;
   serial_preload(L);
   luaL_newlib(L, functions);
+  luaL_newlib(L, internal_functions);
+  lua_setfield(L, -2, "internal");
   array_open(L);
   codec_open(L);
   operator_open(L);
+  text_open(L);
+  workflow_open(L);
   lua_pushvalue(L, -1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, functions);
   return 1;

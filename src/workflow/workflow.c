@@ -1,0 +1,5 @@
+#include "workflow/workflow.h"
+
+void workflow_open(lua_State *L) {
+  (void)L;
+}
