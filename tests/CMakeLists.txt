@@ -1,9 +1,30 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
-foreach(source IN LISTS unit_tests)
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE layers ${CMOCKA_LIBRARY})
-  add_test(NAME ${name} COMMAND ${name})
-endforeach()
+# A program for each file that matches, in the same folder of the build tree.
+function(add_test_programs pattern)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${pattern})
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    get_filename_component(folder ${source} DIRECTORY)
+    add_executable(${name} ${source})
+    target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${name} PRIVATE layers ${ARGN})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
+  endforeach()
+endfunction()
+
+add_test_programs(unit/*_test.c ${CMOCKA_LIBRARY})
+add_test_programs(unit/mpi/*_test.c ${CMOCKA_LIBRARY})
+
+# Set by scripts/fuzz, which also picks clang and instruments the layers.
+if(MPILUA_FUZZERS)
+  add_test_programs(fuzz/*_fuzzer.c -fsanitize=fuzzer)
+else()
+  # Compiled all the same, so that they stay in step with the code and the linter sees them.
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.c)
+  if(fuzzers)
+    add_library(fuzzers OBJECT ${fuzzers})
+    target_include_directories(fuzzers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(fuzzers PRIVATE layers)
+  endif()
+endif()

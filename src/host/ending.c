@@ -1,0 +1,52 @@
+#include "host/ending.h"
+
+#include <lauxlib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/runtime.h"
+#include "host/failure.h"
+#include "host/job.h"
+#include "host/output.h"
+
+static pid_t rank_process; /* 0 once the rank has ended */
+
+/* A child that a script has forked is no rank. */
+static bool is_running_rank(void) {
+  return rank_process == getpid();
+}
+
+static void finish(void) {
+  rank_process = 0;
+  output_drain();
+  runtime_finish();
+  job_finish();
+}
+
+/* Other statuses are left alone: MPI_Abort itself calls exit. */
+static void finish_at_exit(int status, void *unused) {
+  (void)unused;
+  if (status == 0 && is_running_rank()) finish();
+}
+
+void ending_start(void) {
+  rank_process = getpid();
+  on_exit(finish_at_exit, NULL);
+}
+
+_Noreturn void ending_exit(int status) {
+  if (is_running_rank()) {
+    if (status != 0) failure_end_job(status, "", "");
+    finish();
+  }
+  exit(status);
+}
+
+int ending_lua_exit(lua_State *L) {
+  lua_Integer code = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : luaL_optinteger(L, 1, 0);
+  int status = (int)(code & 0xFF);
+  if (code != 0 && status == 0) status = STATUS_ERROR;
+  if (lua_toboolean(L, 2)) lua_close(L);
+  ending_exit(status);
+}

@@ -1,0 +1,63 @@
+/* The mpilua executable. */
+#include <stdio.h>
+
+#include "core/runtime.h"
+#include "host/ending.h"
+#include "host/job.h"
+#include "host/launcher.h"
+#include "host/options.h"
+#include "host/output.h"
+#include "host/script.h"
+#include "prompt/prompt.h"
+
+static Options options;
+
+static void print_version(void) {
+  printf("mpilua %s (%s, %s)\n", MPILUA_VERSION, LUA_RELEASE, launcher_library_name());
+  fflush(stdout);
+}
+
+/* Shows the help or a complaint, once however many ranks there are. */
+static int show_usage(void) {
+  bool is_launched = launcher_is_present();
+  if (is_launched) job_start(MPI_THREAD_SINGLE);
+  if (job.rank == 0 && options.complaint[0])
+    fprintf(stderr, "mpilua: %s\nTry 'mpilua --help'.\n", options.complaint);
+  else if (job.rank == 0)
+    fputs(options_help, stdout);
+  fflush(stdout);
+  if (is_launched) {
+    runtime_finish();
+    job_finish();
+  }
+  return options.complaint[0] ? STATUS_USAGE : 0;
+}
+
+static int run_lua(void) {
+  lua_State *L = script_open(&options);
+  if (options.prompt) prompt_prepare(L);
+  script_run(L, &options);
+  int status = options.prompt ? prompt_run(L) : 0;
+  if (status == 0) lua_close(L);
+  return status;
+}
+
+static int run_rank(void) {
+  job_start(MPI_THREAD_SINGLE);
+  ending_start();
+  if (launcher_report_mismatch()) return STATUS_USAGE;
+  if (job.size > 1 || options.tag_output) output_start(options.tag_output);
+  if (options.version && job.rank == 0) print_version();
+  return run_lua();
+}
+
+int main(int count, char **words) {
+  options_parse(&options, count, words);
+  if (options.ranks && launcher_is_present())
+    snprintf(options.complaint, sizeof options.complaint,
+             "'-n' starts ranks, but a launcher has started this one already");
+  if (options.complaint[0] || options.help) return show_usage();
+  if (options.ranks)
+    return prompt_launch(options.ranks, options.prompt, options.count, options.words);
+  ending_exit(run_rank());
+}
