@@ -22,6 +22,8 @@ Array *array_new(lua_State *L, const Layout *layout);              /* uninitiali
 Array *array_wrap(lua_State *L, const Layout *layout, void *data); /* over the caller's memory */
 /* Takes over a block of exactly the layout's bytes, and sets `*block` to NULL once it owns it. */
 Array *array_adopt(lua_State *L, const Layout *layout, void **block);
+/* Over part of the memory of the array at index `base`, which it keeps alive. */
+Array *array_view(lua_State *L, int base, const Layout *layout, void *data);
 
 void array_push_element(lua_State *L, Dtype dtype, const void *element);
 /* Raises if the value at `index` does not fit the dtype. */

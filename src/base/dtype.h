@@ -35,6 +35,21 @@ const char *dtype_name(Dtype dtype);
 size_t dtype_size(Dtype dtype);
 bool dtype_from_name(const char *name, Dtype *dtype);
 
+static inline bool dtype_is_integer(Dtype dtype) {
+  return dtype <= DTYPE_UINT64;
+}
+
+static inline bool dtype_is_complex(Dtype dtype) {
+  return dtype == DTYPE_COMPLEX64 || dtype == DTYPE_COMPLEX128;
+}
+
+/* The dtype of each half of a complex element; any other dtype is its own. */
+static inline Dtype dtype_part(Dtype dtype) {
+  return dtype == DTYPE_COMPLEX64    ? DTYPE_FLOAT32
+         : dtype == DTYPE_COMPLEX128 ? DTYPE_FLOAT64
+                                     : dtype;
+}
+
 /* False if the nonzero axes multiply to more bytes than an object can have. */
 bool layout_bytes(const Layout *layout, size_t *bytes);
 bool layout_equal(const Layout *left, const Layout *right);

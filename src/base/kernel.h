@@ -21,10 +21,14 @@ typedef enum {
 } Builtin;
 
 /* out[i] = left[i] op right[i]. `out` may be exactly `left` or `right`, and overlaps them in no
- * other way. */
+ * other way. None of the three needs to be aligned. */
 typedef void (*Kernel)(void *out, const void *left, const void *right, size_t count);
 
 /* NULL where the operator has no meaning for the dtype. */
 Kernel kernel_for(Builtin builtin, Dtype dtype);
+
+/* The rest of arithmetic. NULL for bool, and the quotient is NULL for integers as well. */
+Kernel kernel_difference(Dtype dtype);
+Kernel kernel_quotient(Dtype dtype);
 
 #endif

@@ -1,0 +1,27 @@
+/* Puts the layer's functions, methods and metamethods in their tables. */
+#include "array/internal.h"
+
+static const luaL_Reg *const functions[] = {nested_functions, bulk_functions, NULL};
+static const luaL_Reg *const methods[] = {access_methods, nested_methods, bulk_methods, NULL};
+static const luaL_Reg *const metamethods[] = {bulk_metamethods, format_metamethods, NULL};
+
+static void set_all(lua_State *L, const luaL_Reg *const *lists) {
+  for (; *lists; lists++) luaL_setfuncs(L, *lists, 0);
+}
+
+static void fill_metatable(lua_State *L) {
+  lua_pushliteral(L, "mpilua.Array");
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -3, "__name");
+  lua_setfield(L, -2, "__metatable");
+  set_all(L, metamethods);
+  lua_newtable(L);
+  set_all(L, methods);
+  luaL_setfuncs(L, access_metamethods, 1);
+}
+
+void array_open(lua_State *L) {
+  if (array_new_metatable(L)) fill_metatable(L);
+  lua_pop(L, 1);
+  set_all(L, functions);
+}

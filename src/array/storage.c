@@ -1,0 +1,164 @@
+/* A finalizer cannot simply free an array's block: another finalizer may still use the array, or
+ * keep it for good. So the array has no finalizer. Its block belongs to an Owner, which has one and
+ * holds the array as a weak key. Lua removes a weak key only when no finalizer can reach it. */
+#include "array/storage.h"
+
+#include <lauxlib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+#include "base/block.h"
+
+enum { SMALLEST_ALLOWANCE = 32 << 20 };
+enum { OWNER_METATABLE = 1, WEAK_KEYS_METATABLE, LEDGER_VALUES = WEAK_KEYS_METATABLE };
+
+/* Outside Lua's memory, since the last blocks are freed while Lua frees that. */
+typedef struct Record {
+  LIST_ENTRY(Record) link;
+  void *block;
+  size_t size;
+} Record;
+
+typedef struct {
+  Record *record;
+} Owner;
+
+typedef struct {
+  LIST_HEAD(, Record) records;
+  size_t growth; /* bytes of blocks gained since the last collection that we asked for */
+  lua_State *main_thread;
+  lua_Alloc allocate; /* the state's own allocator, once the state is closing */
+  void *allocator_data;
+} Ledger;
+
+static const char ledger_key;
+
+static void release(Ledger *ledger, Record *record) {
+  ledger->growth -= record->size < ledger->growth ? record->size : ledger->growth;
+  LIST_REMOVE(record, link);
+  block_free(record->block, record->size);
+  block_free(record, sizeof *record);
+}
+
+static int finalize_owner(lua_State *L) {
+  Owner *owner = lua_touserdata(L, 1);
+  if (!owner->record) return 0;
+  lua_getiuservalue(L, 1, 1);
+  lua_pushnil(L);
+  if (lua_next(L, -2)) {
+    lua_getmetatable(L, 1);
+    lua_setmetatable(L, 1); /* asks to be finalized again */
+    return 0;
+  }
+  release(lua_touserdata(L, lua_upvalueindex(1)), owner->record);
+  owner->record = NULL;
+  return 0;
+}
+
+/* A closing state runs all finalizers and then frees all objects, the ledger among them. Only its
+ * allocator gets to see that moment, from which on no Lua code can touch an array. */
+static void *allocate_while_closing(void *data, void *memory, size_t old_size, size_t size) {
+  Ledger *ledger = data;
+  if (memory && size == 0 && (uintptr_t)ledger - (uintptr_t)memory < old_size) {
+    lua_setallocf(ledger->main_thread, ledger->allocate, ledger->allocator_data);
+    while (!LIST_EMPTY(&ledger->records)) release(ledger, LIST_FIRST(&ledger->records));
+  }
+  return ledger->allocate(ledger->allocator_data, memory, old_size, size);
+}
+
+static int finalize_ledger(lua_State *L) {
+  Ledger *ledger = lua_touserdata(L, 1);
+  ledger->allocate = lua_getallocf(L, &ledger->allocator_data);
+  lua_setallocf(L, allocate_while_closing, ledger);
+  return 0;
+}
+
+static void collect(lua_State *L, Ledger *ledger) {
+  lua_gc(L, LUA_GCCOLLECT);
+  ledger->growth = 0;
+}
+
+/* Lua does not see blocks, and steps would not do: in generational mode they never reach an array
+ * that has grown old. A full collection costs in proportion to Lua's own heap, so one is due when
+ * blocks have grown by a multiple of that. */
+static bool collection_is_due(lua_State *L, const Ledger *ledger, size_t size) {
+  size_t growth = ledger->growth + size;
+  if (growth <= SMALLEST_ALLOWANCE || lua_gc(L, LUA_GCISRUNNING) != 1) return false;
+  return growth / 1024 > 2 * (size_t)lua_gc(L, LUA_GCCOUNT);
+}
+
+/* With the array and the ledger on top, makes an Owner the array's user value. */
+static Owner *attach_owner(lua_State *L) {
+  int array = lua_absindex(L, -2);
+  int ledger = array + 1;
+  Owner *owner = lua_newuserdatauv(L, sizeof *owner, 1);
+  owner->record = NULL;
+  lua_createtable(L, 0, 1);
+  lua_getiuservalue(L, ledger, WEAK_KEYS_METATABLE);
+  lua_setmetatable(L, -2);
+  lua_pushvalue(L, array);
+  lua_pushboolean(L, true);
+  lua_rawset(L, -3);
+  lua_setiuservalue(L, -2, 1);
+  lua_getiuservalue(L, ledger, OWNER_METATABLE);
+  lua_setmetatable(L, -2);
+  lua_setiuservalue(L, array, 1);
+  return owner;
+}
+
+static Record *new_record(size_t size, void **adopted) {
+  Record *record = block_allocate(sizeof *record);
+  if (!record) return NULL;
+  *record = (Record){.block = adopted ? *adopted : block_allocate(size), .size = size};
+  if (adopted) *adopted = NULL;
+  if (record->block) return record;
+  block_free(record, sizeof *record);
+  return NULL;
+}
+
+void *storage_attach(lua_State *L, size_t size, void **adopted) {
+  luaL_checkstack(L, 5, NULL);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &ledger_key);
+  Ledger *ledger = lua_touserdata(L, -1);
+  if (collection_is_due(L, ledger, size)) collect(L, ledger);
+  Owner *owner = attach_owner(L);
+  lua_pop(L, 1);
+  owner->record = new_record(size, adopted);
+  if (!owner->record) {
+    collect(L, ledger);
+    owner->record = new_record(size, adopted);
+    if (!owner->record) return NULL;
+  }
+  LIST_INSERT_HEAD(&ledger->records, owner->record, link);
+  ledger->growth += size;
+  return owner->record->block;
+}
+
+/* Replaces the value on top by a metatable that has it as its only field. */
+static void wrap_in_metatable(lua_State *L, const char *field) {
+  lua_createtable(L, 0, 1);
+  lua_insert(L, -2);
+  lua_setfield(L, -2, field);
+}
+
+void storage_open(lua_State *L) {
+  Ledger *ledger = lua_newuserdatauv(L, sizeof *ledger, LEDGER_VALUES);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  *ledger = (Ledger){.main_thread = lua_tothread(L, -1)};
+  lua_pop(L, 1);
+  lua_pushvalue(L, -1);
+  lua_pushcclosure(L, finalize_owner, 1);
+  wrap_in_metatable(L, "__gc");
+  lua_setiuservalue(L, -2, OWNER_METATABLE);
+  lua_pushliteral(L, "k");
+  wrap_in_metatable(L, "__mode");
+  lua_setiuservalue(L, -2, WEAK_KEYS_METATABLE);
+  lua_pushcfunction(L, finalize_ledger);
+  wrap_in_metatable(L, "__gc");
+  /* Anchored before it can be finalized, which must not happen until the state closes. */
+  lua_pushvalue(L, -2);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &ledger_key);
+  lua_setmetatable(L, -2);
+  lua_pop(L, 1);
+}

@@ -1,0 +1,12 @@
+/* Elements from one dtype to another, by value. */
+#ifndef MPILUA_BASE_CAST_H
+#define MPILUA_BASE_CAST_H
+
+#include "base/dtype.h"
+
+/* Floats round, bools are 0 and 1, and whatever is not zero is true. Stops before an element that
+ * would lose its fraction, its high bits or its imaginary part, and returns how many it has done.
+ * The two ranges are aligned and do not overlap. */
+size_t cast_elements(Dtype to, void *out, Dtype from, const void *in, size_t count);
+
+#endif
