@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# Finds what the scripts need, and on Debian and Ubuntu installs what is missing.
+
+say() { echo "${0##*/}: $*" >&2; }
+
+fail() {
+  say "$*"
+  exit 1
+}
+
+has_command() { command -v "$1" >/dev/null; }
+
+compiles() { printf '%s\n' "$@" | "${CC:-cc}" -E -x c - >/dev/null 2>&1; }
+
+has_lua_headers() {
+  local folder
+  for folder in lua5.4/ lua54/ lua-5.4/ ""; do
+    compiles "#include <${folder}lua.h>" '#if LUA_VERSION_NUM != 504' '#error' '#endif' && return
+  done
+  [[ -n ${LUA_DIR-} ]]
+}
+
+has_lua_module() { lua5.4 -e "require '$1'" >/dev/null 2>&1; }
+
+# Prints a Python that has NumPy.
+find_python() {
+  local python
+  for python in ${MPILUA_PYTHON:+"$MPILUA_PYTHON"} python3 /usr/bin/python3; do
+    "$python" -c 'import numpy' 2>/dev/null && command -v "$python" && return
+  done
+  return 1
+}
+
+has_libfuzzer() {
+  clang -fsanitize=fuzzer,address -x c -o /dev/null - 2>/dev/null \
+    <<<'int LLVMFuzzerTestOneInput(void) { return 0; }'
+}
+
+# Is what this Debian package gives already here, from whatever source?
+is_present() {
+  case $1 in
+    gcc) has_command "${CC:-cc}" ;;
+    libc6-dev) compiles '#include <stdio.h>' ;;
+    make) has_command ninja || has_command make ;;
+    mpich) [[ -n ${MPILUA_MPI-} ]] || has_command mpiexec ;;
+    libmpich-dev) [[ -n ${MPILUA_MPI-} ]] || mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null ;;
+    liblua5.4-dev) has_lua_headers ;;
+    libedit-dev) compiles '#include <histedit.h>' ;;
+    libcmocka-dev) compiles '#include <cmocka.h>' ;;
+    lua-busted) has_lua_module busted.runner ;;
+    lua-filesystem) has_lua_module lfs ;;
+    lua-lpeg) has_lua_module lpeg ;;
+    lua-dkjson) has_lua_module dkjson ;;
+    lua-check) has_command luacheck ;;
+    python3-numpy) find_python >/dev/null ;;
+    libclang-rt-dev) has_libfuzzer ;;
+    procps) has_command ps ;;
+    *) has_command "$1" ;;
+  esac
+}
+
+list_missing() {
+  local package
+  for package; do is_present "$package" || echo "$package"; done
+}
+
+install_packages() {
+  local as_root=()
+  has_command apt-get || fail "please install your system's equivalent of these Debian packages: $*"
+  if ((EUID != 0)); then
+    has_command sudo || fail "please have root run: apt-get install $*"
+    as_root=(sudo)
+  fi
+  say "installing $* with ${as_root[*]:+sudo }apt-get"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0)
+  # One unreachable source makes the update fail, though the packages may come from another.
+  "${apt[@]}" update </dev/null >&2 || true
+  "${apt[@]}" install -y --no-install-recommends "$@" </dev/null >/dev/null ||
+    fail "could not install $*"
+}
+
+need_packages() {
+  local missing
+  mapfile -t missing < <(list_missing "$@")
+  ((${#missing[@]} > 0)) || return 0
+  install_packages "${missing[@]}"
+  mapfile -t missing < <(list_missing "$@")
+  ((${#missing[@]} == 0)) || fail "installed, but still not usable: ${missing[*]}"
+}
