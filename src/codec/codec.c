@@ -1,5 +1,146 @@
 #include "codec/codec.h"
 
+#include <lauxlib.h>
+
+#include "base/checksum.h"
+#include "codec/decoder.h"
+#include "codec/encoder.h"
+#include "codec/names.h"
+#include "codec/options.h"
+#include "codec/scalar.h"
+#include "codec/stored.h"
+
+/* Below this, copying an array twice costs less than keeping it alive as a piece. */
+enum { COPY_PIECE_THRESHOLD = 8192 };
+
+void codec_encode(lua_State *L, int index, Parcel *parcel, size_t piece_threshold) {
+  encoder_run(L, index, parcel, piece_threshold, false);
+}
+
+void codec_decode(lua_State *L, Parcel *parcel) {
+  const Buffer *head = &parcel->head;
+  if (head->size == 0) decoder_fail(L, "the message holds no value");
+  decoder_run(L, &(Source){.start = head->data,
+                           .cursor = head->data,
+                           .end = head->data + head->size,
+                           .parcel = parcel,
+                           .trusted = true});
+}
+
+/* Pushes the result of job(value, parcel), and frees the parcel whether or not that raises. */
+static void call_with_parcel(lua_State *L, lua_CFunction job, int index) {
+  Parcel parcel = {0};
+  index = lua_absindex(L, index);
+  luaL_checkstack(L, 3, NULL);
+  lua_pushcfunction(L, job);
+  lua_pushvalue(L, index);
+  lua_pushlightuserdata(L, &parcel);
+  int status = lua_pcall(L, 2, 1, 0);
+  parcel_free(&parcel);
+  if (status != LUA_OK) lua_error(L);
+}
+
+static int copy_job(lua_State *L) {
+  Parcel *parcel = lua_touserdata(L, 2);
+  codec_encode(L, 1, parcel, COPY_PIECE_THRESHOLD);
+  codec_decode(L, parcel);
+  return 1;
+}
+
+static int encode_job(lua_State *L) {
+  stored_encode(L, 1, lua_touserdata(L, 2));
+  return 1;
+}
+
+void codec_copy(lua_State *L, int index) {
+  int type = lua_type(L, index);
+  if (scalar_is(type) || type == LUA_TSTRING)
+    lua_pushvalue(L, index);
+  else
+    call_with_parcel(L, copy_job, index);
+}
+
+bool codec_encode_scalar(lua_State *L, int index, Parcel *parcel) {
+  int type = lua_type(L, index);
+  Buffer *head = &parcel->head;
+  if (!scalar_is(type) || !buffer_reserve(head, SCALAR_BYTES)) return false;
+  head->size = (size_t)(scalar_write(L, index, type, head->data + head->size) - head->data);
+  return true;
+}
+
+bool codec_decode_scalar(lua_State *L, const Parcel *parcel) {
+  const Buffer *head = &parcel->head;
+  return head->size > 0 && lua_checkstack(L, 1) && scalar_push(L, head->data, head->size) > 0;
+}
+
+bool codec_peek_array(const Parcel *parcel, Layout *layout, const void **elements) {
+  const Buffer *head = &parcel->head;
+  if (head->size == 0 || (*head->data != TAG_ARRAY && *head->data != TAG_ARRAY_PIECE)) return false;
+  size_t bytes = 0;
+  const unsigned char *end = head->data + head->size;
+  const unsigned char *rest = decoder_read_layout(head->data + 1, end, layout, &bytes);
+  if (!rest) return false;
+  if (*head->data == TAG_ARRAY) {
+    *elements = rest;
+    return bytes == (size_t)(end - rest);
+  }
+  if (parcel_piece_count(parcel) != 1) return false;
+  *elements = parcel_pieces(parcel)->data;
+  return bytes == parcel_pieces(parcel)->size;
+}
+
+/* mpi.copy(value) -> value */
+static int lua_copy_value(lua_State *L) {
+  luaL_checkany(L, 1);
+  codec_copy(L, 1);
+  return 1;
+}
+
+/* mpi.encode(value) -> string */
+static int lua_encode(lua_State *L) {
+  luaL_checkany(L, 1);
+  call_with_parcel(L, encode_job, 1);
+  return 1;
+}
+
+static bool check_trust(lua_State *L, int argument) {
+  static const char *const known[] = {"functions", NULL};
+  if (lua_isnoneornil(L, argument)) return false;
+  options_check(L, argument, known);
+  int type = lua_getfield(L, argument, "functions");
+  luaL_argcheck(L, type == LUA_TNIL || type == LUA_TBOOLEAN, argument,
+                "'functions' must be a boolean");
+  return lua_toboolean(L, -1);
+}
+
+/* mpi.decode(string [, options]) -> value */
+static int lua_decode(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TSTRING);
+  size_t size = 0;
+  const char *data = lua_tolstring(L, 1, &size);
+  stored_decode(L, data, size, check_trust(L, 2));
+  return 1;
+}
+
+/* checksum(string [, running]) -> integer */
+static int lua_checksum(lua_State *L) {
+  size_t size = 0;
+  const char *data = luaL_checklstring(L, 1, &size);
+  lua_Integer running = luaL_optinteger(L, 2, 0);
+  luaL_argcheck(L, running >= 0 && running <= UINT32_MAX, 2, "not a checksum");
+  lua_pushinteger(L, checksum_update((uint32_t)running, data, size));
+  return 1;
+}
+
 void codec_open(lua_State *L) {
-  (void)L;
+  static const luaL_Reg functions[] = {{"register", names_register},
+                                       {"copy", lua_copy_value},
+                                       {"encode", lua_encode},
+                                       {"decode", lua_decode},
+                                       {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  luaL_getsubtable(L, -1, "internal");
+  lua_pushcfunction(L, lua_checksum);
+  lua_setfield(L, -2, "checksum");
+  lua_pop(L, 1);
 }

@@ -1,0 +1,72 @@
+/* The decoder's state, shared by its walk (decoder.c) and what it rebuilds in one step
+ * (decoder_leaf.c). It trusts no byte, and owns no memory that the collector does not. */
+#ifndef MPILUA_CODEC_DECODER_H
+#define MPILUA_CODEC_DECODER_H
+
+#include <lua.h>
+
+#include "base/parcel.h"
+#include "codec/format.h"
+
+typedef struct {
+  const unsigned char *start; /* from which references count */
+  const unsigned char *cursor;
+  const unsigned char *end;
+  Parcel *parcel; /* which has the pieces; NULL for a stored value */
+  bool trusted;   /* may hold functions and names */
+} Source;
+
+typedef struct DecoderFrame DecoderFrame;
+
+typedef struct {
+  lua_State *L;
+  Source source;
+  size_t next_piece;
+  size_t unclaimed; /* bytes that no table has yet claimed for its entries */
+  lua_Integer unsettled;
+  bool has_shared;
+  int base; /* of the stack */
+  int depth;
+  int open_shared; /* frames that a reference may point at */
+  int frame_capacity;
+  DecoderFrame *frames;
+} Decoder;
+
+/* Pushes the one value that fills the source from its cursor to its end. */
+void decoder_run(lua_State *L, const Source *source);
+
+/* Pushes a string, an array or a named value, whose tag has been read. */
+void decoder_push_leaf(Decoder *decoder, unsigned tag);
+/* Pushes a function with its upvalues still to be set. */
+void decoder_push_function(Decoder *decoder);
+/* Reads a name and pushes its registration, which has hooks. */
+void decoder_push_hooks(Decoder *decoder);
+
+/* Returns where the layout ends, or NULL if it is cut short or impossible. */
+const unsigned char *decoder_read_layout(const unsigned char *in, const unsigned char *end,
+                                         Layout *layout, size_t *bytes);
+
+/* Formats as lua_pushfstring does. */
+_Noreturn void decoder_fail(lua_State *L, const char *format, ...);
+_Noreturn void decoder_fail_as_damaged(const Decoder *decoder, const char *what);
+
+static inline size_t decoder_available(const Decoder *decoder) {
+  return (size_t)(decoder->source.end - decoder->source.cursor);
+}
+
+static inline const unsigned char *decoder_take(Decoder *decoder, size_t size) {
+  if (size > decoder_available(decoder)) decoder_fail_as_damaged(decoder, "it ends inside a value");
+  const unsigned char *bytes = decoder->source.cursor;
+  decoder->source.cursor += size;
+  return bytes;
+}
+
+static inline size_t decoder_take_count(Decoder *decoder) {
+  size_t count = 0;
+  const unsigned char *end = format_read_count(decoder->source.cursor, decoder->source.end, &count);
+  if (!end) decoder_fail_as_damaged(decoder, "a count is cut short or too large");
+  decoder->source.cursor = end;
+  return count;
+}
+
+#endif

@@ -1,0 +1,119 @@
+/* The encoder's state, shared by its walk (encoder.c), what it writes for each kind of object
+ * (encoder_object.c) and its errors (encoder_error.c).
+ *
+ * Objects are told apart by their addresses, which is sound only while none is freed and its
+ * address reused. So the walk first runs without ever giving the collector or a hook a turn. If it
+ * meets something that needs one, it starts over and anchors every object it sees in a table. */
+#ifndef MPILUA_CODEC_ENCODER_H
+#define MPILUA_CODEC_ENCODER_H
+
+#include <lua.h>
+
+#include "base/parcel.h"
+#include "codec/format.h"
+#include "codec/seen.h"
+
+/* The stack of the protected call in which the walk runs. */
+enum { ENCODER_ANCHORS = 1, ENCODER_ROOT, ENCODER_REGISTRATIONS };
+
+enum { ENCODER_FIRST_FRAMES = 8 };
+
+/* Which part of a container is being written. */
+typedef enum {
+  WRITING_LIST,
+  WRITING_KEY,
+  WRITING_VALUE,
+  WRITING_METATABLE,
+  WRITING_UPVALUES,
+  WRITING_STAND_IN /* what an encode hook returned */
+} Writing;
+
+/* An open container. In a table's pairs, the current key is in the slot above it. */
+typedef struct {
+  Writing writing;
+  int slot;
+  size_t offset;      /* of its tag */
+  lua_Integer index;  /* of the current list entry or upvalue */
+  lua_Integer length; /* of the list */
+  size_t entries;     /* of a table with a list, all told, plus the holes met so far */
+  size_t pairs;       /* written so far */
+} EncoderFrame;
+
+typedef struct {
+  lua_State *L;
+  Parcel *parcel;
+  Buffer *head;
+  size_t piece_threshold;
+  size_t longest_short_string;
+  bool stored; /* for a file */
+  bool has_registrations;
+  bool anchoring;
+  bool starting_over;
+  lua_Integer anchors;
+  int depth;
+  int frame_capacity;
+  EncoderFrame *frames;
+  SeenEntry *recent_strings;
+  Seen seen;
+  Seen modules;
+  EncoderFrame first_frames[ENCODER_FIRST_FRAMES];
+} Encoder;
+
+/* As codec_encode. It appends to the head, from whose start references count. */
+void encoder_run(lua_State *L, int index, Parcel *parcel, size_t piece_threshold, bool stored);
+
+/* Opens a frame for the container on top of the stack, whose tag is the next byte to be written. */
+EncoderFrame *encoder_open(Encoder *encoder, Writing writing);
+void encoder_open_table(Encoder *encoder);
+/* Starts the walk over, unless it is anchoring already. */
+void encoder_require_anchors(Encoder *encoder);
+
+/* Writes the table, function, userdata or thread on top of the stack and pops it, or else opens a
+ * frame for it. */
+void encoder_put_object(Encoder *encoder, int type);
+/* The same for an upvalue or a metatable, where a loaded module goes by name. */
+void encoder_put_context(Encoder *encoder, int type);
+void encoder_put_long_string(Encoder *encoder, int index);
+/* If the address was seen before, writes a reference and returns true. Otherwise notes that the
+ * next byte is its tag. `index` holds the value that keeps the address in use. */
+bool encoder_refer(Encoder *encoder, uintptr_t address, int index);
+
+/* Raises `what`, the path to the value being written, and `why` if it is not NULL. */
+_Noreturn void encoder_fail(Encoder *encoder, const char *what, const char *why);
+_Noreturn void encoder_fail_for_type(Encoder *encoder);
+_Noreturn void encoder_fail_for_memory(Encoder *encoder);
+
+/* Where up to `size` bytes may be written, for encoder_commit to keep. */
+static inline unsigned char *encoder_room(Encoder *encoder, size_t size) {
+  Buffer *head = encoder->head;
+  if (head->capacity - head->size < size && !buffer_reserve(head, size))
+    encoder_fail_for_memory(encoder);
+  return head->data + head->size;
+}
+
+static inline void encoder_commit(Encoder *encoder, const unsigned char *end) {
+  encoder->head->size = (size_t)(end - encoder->head->data);
+}
+
+static inline void encoder_put_byte(Encoder *encoder, unsigned byte) {
+  encoder_commit(encoder, format_write_fixed(encoder_room(encoder, 1), byte, 1));
+}
+
+static inline void encoder_put_count(Encoder *encoder, size_t count) {
+  encoder_commit(encoder, format_write_count(encoder_room(encoder, FORMAT_COUNT_BYTES), count));
+}
+
+static inline void encoder_put_reference(Encoder *encoder, size_t offset) {
+  unsigned char *out = encoder_room(encoder, 1 + FORMAT_COUNT_BYTES);
+  encoder->head->data[offset] |= TAG_SHARED;
+  *out = TAG_REFERENCE;
+  encoder_commit(encoder, format_write_count(out + 1, offset));
+}
+
+static inline void encoder_anchor(Encoder *encoder, int index) {
+  if (!encoder->anchoring) return;
+  lua_pushvalue(encoder->L, index);
+  lua_rawseti(encoder->L, ENCODER_ANCHORS, ++encoder->anchors);
+}
+
+#endif

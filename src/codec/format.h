@@ -1,0 +1,107 @@
+/* The bytes of a value, as docs/value-format.md specifies them. Files hold these numbers: never
+ * change or reuse one. */
+#ifndef MPILUA_CODEC_FORMAT_H
+#define MPILUA_CODEC_FORMAT_H
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/dtype.h"
+
+typedef enum {
+  TAG_NIL = 0x00,
+  TAG_FALSE = 0x01,
+  TAG_TRUE = 0x02,
+  TAG_FLOAT = 0x03,
+  TAG_INT8 = 0x04,
+  TAG_INT16 = 0x05,
+  TAG_INT32 = 0x06,
+  TAG_INT64 = 0x07,
+  TAG_REFERENCE = 0x08,
+  TAG_STRING = 0x09,
+  TAG_ARRAY = 0x0A,
+  TAG_TABLE = 0x0B,
+  TAG_END = 0x0C,
+  TAG_END_WITH_METATABLE = 0x0D,
+  /* Only trusted input may hold these. */
+  TAG_FUNCTION = 0x10,
+  TAG_UPVALUE = 0x11,
+  TAG_GLOBALS = 0x12,
+  TAG_MODULE = 0x13,
+  TAG_FIELD = 0x14,
+  TAG_REGISTERED = 0x15,
+  TAG_HOOKED = 0x16,
+  /* Only in parcels: the contents are in the next piece. */
+  TAG_STRING_PIECE = 0x1E,
+  TAG_ARRAY_PIECE = 0x1F,
+  TAG_SHORT_STRING = 0x20,  /* plus the length */
+  TAG_SMALL_INTEGER = 0x40, /* plus the value */
+  /* Added to the tag of whatever a later reference points at, so that a reader remembers no more
+   * than it must. */
+  TAG_SHARED = 0x80
+} Tag;
+
+enum {
+  FORMAT_LONGEST_SHORT_STRING = TAG_SMALL_INTEGER - TAG_SHORT_STRING - 1,
+  FORMAT_LARGEST_SMALL_INTEGER = TAG_SHARED - TAG_SMALL_INTEGER - 1,
+  FORMAT_COUNT_BYTES = 10,  /* at most */
+  FORMAT_MAX_DEPTH = 200000 /* at three slots a level, well within Lua's stack of a million */
+};
+
+#define FORMAT_NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+
+static inline unsigned char *format_write_fixed(unsigned char *out, uint64_t value, size_t width) {
+  if (!FORMAT_NATIVE_ORDER) value = __builtin_bswap64(value);
+  memcpy(out, &value, width);
+  return out + width;
+}
+
+static inline uint64_t format_read_fixed(const unsigned char *in, size_t width) {
+  uint64_t value = 0;
+  memcpy(&value, in, width);
+  return FORMAT_NATIVE_ORDER ? value : __builtin_bswap64(value);
+}
+
+static inline unsigned char *format_write_count(unsigned char *out, uint64_t count) {
+  for (; count >= 0x80; count >>= 7) *out++ = (unsigned char)(count | 0x80);
+  *out++ = (unsigned char)count;
+  return out;
+}
+
+/* Returns where the count ends, or NULL if it is cut short or does not fit a size_t. */
+static inline const unsigned char *format_read_count(const unsigned char *in,
+                                                     const unsigned char *end, size_t *count) {
+  size_t value = 0;
+  for (unsigned shift = 0; in < end && shift < 8 * sizeof value; shift += 7) {
+    size_t digit = *in & 0x7FU;
+    if (digit << shift >> shift != digit) return NULL;
+    value |= digit << shift;
+    if (*in++ < 0x80) {
+      *count = value;
+      return in;
+    }
+  }
+  return NULL;
+}
+
+/* A table's number of pairs is known only after they are written, so it is patched in as one byte.
+ * That loses nothing: Lua rounds the room for pairs up to a power of two as well. */
+static inline unsigned char format_pair_class(size_t pairs) {
+  return (unsigned char)(pairs <= 1 ? pairs : 65 - (size_t)__builtin_clzll(pairs - 1));
+}
+
+/* Turns elements between this machine's byte order and that of files, in either direction. */
+static inline void format_order_elements(unsigned char *elements, size_t bytes, Dtype dtype) {
+  if (FORMAT_NATIVE_ORDER) return;
+  size_t width =
+      dtype_size(dtype) / (dtype == DTYPE_COMPLEX64 || dtype == DTYPE_COMPLEX128 ? 2 : 1);
+  for (unsigned char *part = elements; part < elements + bytes; part += width) {
+    for (size_t low = 0, high = width - 1; low < high; low++, high--) {
+      unsigned char byte = part[low];
+      part[low] = part[high];
+      part[high] = byte;
+    }
+  }
+}
+
+#endif
