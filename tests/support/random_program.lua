@@ -1,0 +1,101 @@
+-- Runs a seeded random program of collectives and messages over several communicators, with delays,
+-- nested scopes of comm:try and failures planted in them, and checks every result against a model.
+-- A step's choices come from its own seed, so ranks stay in step however much of a scope they ran.
+local mpi = require "mpilua"
+local expect = require "tests.support.expect"
+local ranks = require "tests.support.ranks"
+local steps = require "tests.support.random_steps"
+
+local MAX_DEPTH = 3
+
+local step_names = {}
+for name in pairs(steps) do step_names[#step_names + 1] = name end
+table.sort(step_names)
+
+-- SplitMix64.
+local function generator(state)
+  return function(n)
+    state = state + 0x9E3779B97F4A7C15
+    local bits = (state ~ state >> 30) * 0xBF58476D1CE4E5B9
+    bits = (bits ~ bits >> 27) * 0x94D049BB133111EB
+    return ((bits ~ bits >> 31) >> 1) % n
+  end
+end
+
+-- Kept aside and not raised, so that a planted failure in the same scope cannot hide it.
+local first_wrong
+
+local function check(wanted, got, label)
+  local ok, message = pcall(expect.same, wanted, got, label)
+  if not ok then first_wrong = first_wrong or message end
+end
+
+-- A communicator, the families made from it, and a duplicate for messages that span other steps.
+local function family(comm, depth)
+  local children = {}
+  if depth > 0 then
+    children[1] = family(comm:split(comm.rank % 2, -comm.rank), depth - 1)
+    children[2] = family(comm:cart { 0, 0 }, depth - 1)
+  end
+  return { comm = comm, children = children, side = comm:dup() }
+end
+
+local function pick_member(node, draw)
+  local child = node.children[draw(4) + 1]
+  return child and pick_member(child, draw) or node
+end
+
+local run_step
+
+local function run_scope(node, draw, depth)
+  local comm, length, seed = node.comm, draw(6), draw(math.maxinteger)
+  local doomed, culprit, fatal_step = draw(2) == 0, draw(comm.size), draw(length + 1)
+  local outcome = { comm:try(function()
+    for index = 0, length do
+      if doomed and comm.rank == culprit and index == fatal_step then error { seed = seed } end
+      if index < length then run_step(node, seed + index, depth + 1) end
+    end
+    return seed
+  end) }
+  check(doomed and { false, { seed = seed }, culprit } or { true, seed }, outcome, "try")
+end
+
+-- A message that is under way during another step, which may be a scope that fails.
+local function run_spanned(node, draw, depth)
+  local source, dest = ranks.neighbors(node.side)
+  local seed = draw(math.maxinteger)
+  local value = { seed, ("x"):rep(draw(2) * 10000) }
+  local receiving = draw(2) == 0 and node.side:irecv(source, depth)
+  local sending = node.side:isend(value, dest, depth)
+  run_step(node, seed, depth + 1)
+  check(value, ((receiving or node.side:irecv(source, depth)):wait()), "spanning message")
+  sending:wait()
+end
+
+local function run_on_new_communicator(node, draw, depth)
+  local comm <close> = node.comm:split((node.comm.rank + draw(3)) // 3, -node.comm.rank)
+  local side <close> = comm:dup()
+  run_step({ comm = comm, children = {}, side = side }, draw(math.maxinteger), depth + 1)
+end
+
+local compound_steps = { run_scope, run_scope, run_scope, run_spanned, run_on_new_communicator }
+
+function run_step(top, seed, depth)
+  local draw = generator(seed)
+  local node = pick_member(top, draw)
+  if draw(16 * node.comm.size) == node.comm.rank then
+    mpi.sleep(seed % 7 == 0 and 3e-3 or 1e-4)
+  end
+  local compound = depth < MAX_DEPTH and compound_steps[draw(20) + 1]
+  if compound then return compound(node, draw, depth) end
+  steps[step_names[draw(#step_names) + 1]](node.comm, draw, check)
+end
+
+-- `count` is of the steps at the top; those inside scopes come on top of it.
+return function(seed, count)
+  local top, draw = family(mpi.world:dup(), 2), generator(seed)
+  for index = 1, count do
+    run_step(top, draw(math.maxinteger), 0)
+    if first_wrong then error(("seed %d, step %d: %s"):format(seed, index, first_wrong), 0) end
+  end
+end
