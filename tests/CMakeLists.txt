@@ -15,6 +15,7 @@ endfunction()
 
 add_test_programs(unit/*_test.c ${CMOCKA_LIBRARY})
 add_test_programs(unit/mpi/*_test.c ${CMOCKA_LIBRARY})
+add_test_programs(support/terminal.c util)
 
 # Set by scripts/fuzz, which also picks clang and instruments the layers.
 if(MPILUA_FUZZERS)

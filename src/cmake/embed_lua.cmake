@@ -1,7 +1,13 @@
 # Writes the Lua modules under ROOT into the C file OUTPUT, so that no rank searches a file system
-# for them. Type definitions hold no code and are left out.
+# for them. Type definitions hold no code and are left out; with TYPES set, only they are written.
 file(GLOB_RECURSE paths RELATIVE ${ROOT} ${ROOT}/mpilua/*.lua)
-list(FILTER paths EXCLUDE REGEX "^mpilua/types/")
+if(TYPES)
+  list(FILTER paths INCLUDE REGEX "^mpilua/types/")
+  set(table embedded_types)
+else()
+  list(FILTER paths EXCLUDE REGEX "^mpilua/types/")
+  set(table embedded_sources)
+endif()
 
 set(text "#include \"binding/embedded.h\"\n")
 set(entries "")
@@ -14,4 +20,4 @@ foreach(path IN LISTS paths)
   string(APPEND text "static const unsigned char ${variable}[] = {${bytes}0};\n")
   string(APPEND entries "  {\"${name}\", ${variable}, sizeof ${variable} - 1},\n")
 endforeach()
-file(WRITE ${OUTPUT} "${text}const EmbeddedSource embedded_sources[] = {\n${entries}  {0}};\n")
+file(WRITE ${OUTPUT} "${text}const EmbeddedSource ${table}[] = {\n${entries}  {0}};\n")

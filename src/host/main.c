@@ -37,7 +37,7 @@ static int run_lua(void) {
   lua_State *L = script_open(&options);
   if (options.prompt) prompt_prepare(L);
   script_run(L, &options);
-  int status = options.prompt ? prompt_run(L) : 0;
+  int status = options.prompt ? prompt_run(L, output_drain) : 0;
   if (status == 0) lua_close(L);
   return status;
 }

@@ -11,13 +11,14 @@
  * of this process. */
 int prompt_launch(int ranks, bool interactive, int argc, char **argv);
 
-/* If a prompt will follow, call this before any of the user's code runs, so that Ctrl-C can also
- * stop the coroutines which that code makes. May raise. */
+/* Must come before prompt_run, and before any of the user's code, so that Ctrl-C can also stop the
+ * coroutines which that code makes. */
 void prompt_prepare(lua_State *L);
 
 /* Collective: reads and runs statements until the input ends, handling SIGINT meanwhile. The
- * standard libraries must be open and "mpilua" within reach of `require`. Does not raise. Returns
- * the exit status; if that is not 0, the cause has been reported and the job should be aborted. */
-int prompt_run(lua_State *L);
+ * standard libraries must be open and "mpilua" within reach of `require`. `drain_output` is to
+ * flush this rank's output and let the launcher read it. Does not raise. Returns the exit status;
+ * if that is not 0, the cause has been reported and the job should be aborted. */
+int prompt_run(lua_State *L, void (*drain_output)(void));
 
 #endif

@@ -1,4 +1,4 @@
-#include "prompt/launcher.h"
+#include "prompt/mpiexec.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -14,20 +14,20 @@ static void allow_sharing_cores(void) {
   setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
 }
 
-void launcher_exec(const Job *job) {
+void mpiexec_run(const Launch *launch) {
   char program[PATH_MAX] = "";
   if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) {
     perror("mpilua: cannot find its own executable");
     return;
   }
   char ranks[16];
-  snprintf(ranks, sizeof ranks, "%d", job->ranks);
+  snprintf(ranks, sizeof ranks, "%d", launch->ranks);
   char *head[] = {MPILUA_LAUNCHER, MPILUA_LAUNCHER_RANKS_FLAG, ranks, program};
   size_t head_count = sizeof head / sizeof head[0];
-  char **command = calloc(head_count + (size_t)job->argc, sizeof *command);
+  char **command = calloc(head_count + (size_t)launch->argc, sizeof *command);
   if (command) {
     memcpy(command, head, sizeof head);
-    memcpy(command + head_count, job->argv + 1, (size_t)(job->argc - 1) * sizeof *command);
+    memcpy(command + head_count, launch->argv + 1, (size_t)(launch->argc - 1) * sizeof *command);
     allow_sharing_cores();
     execvp(command[0], command);
   }

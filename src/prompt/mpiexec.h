@@ -1,14 +1,14 @@
 /* The launcher of the MPI that mpilua was built with. */
-#ifndef MPILUA_PROMPT_LAUNCHER_H
-#define MPILUA_PROMPT_LAUNCHER_H
+#ifndef MPILUA_PROMPT_MPIEXEC_H
+#define MPILUA_PROMPT_MPIEXEC_H
 
 typedef struct {
   int ranks;
   int argc;
   char **argv; /* argv[0] is not used: the ranks run this very program */
-} Job;
+} Launch;
 
 /* Replaces this process with the launcher. Returns only after reporting why it could not. */
-void launcher_exec(const Job *job);
+void mpiexec_run(const Launch *launch);
 
 #endif

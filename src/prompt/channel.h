@@ -1,0 +1,41 @@
+/* The Unix socket between the front end, which owns the terminal, and rank 0. */
+#ifndef MPILUA_PROMPT_CHANNEL_H
+#define MPILUA_PROMPT_CHANNEL_H
+
+#include <stdbool.h>
+#include <sys/un.h>
+
+#include "base/buffer.h"
+
+/* The environment variable that tells rank 0 where to connect. */
+#define CHANNEL_VARIABLE "MPILUA_PROMPT_SOCKET"
+
+typedef enum {
+  FRAME_CLOSED, /* never sent: the other side is gone */
+  /* From rank 0. */
+  FRAME_READ,       /* the prompt to show */
+  FRAME_CANDIDATES, /* the answer to FRAME_COMPLETE */
+  FRAME_MARKED,     /* every rank has marked the end of its output */
+  FRAME_OUTPUT,
+  FRAME_ERROR,
+  /* From the front end. */
+  FRAME_LINE,
+  FRAME_CANCELLED,
+  FRAME_ENDED,
+  FRAME_COMPLETE, /* the line up to the cursor */
+  FRAME_INTERRUPT,
+} Frame;
+
+/* Listens in a new folder that only this user can enter. On failure, these two report why and
+ * return -1. */
+int channel_listen(struct sockaddr_un *address);
+int channel_connect(const char *path);
+/* Removes the socket and its folder. */
+void channel_remove(const struct sockaddr_un *address);
+
+/* A failure shows as FRAME_CLOSED at the next receive. */
+void channel_send(int channel, Frame frame, const void *data, size_t size);
+/* Replaces the contents of `text`, and keeps a terminating zero after them. */
+Frame channel_receive(int channel, Buffer *text);
+
+#endif

@@ -1,0 +1,25 @@
+/* Where rank 0 reads lines and shows results: the front end if there is one, or its own streams. */
+#ifndef MPILUA_PROMPT_CONSOLE_H
+#define MPILUA_PROMPT_CONSOLE_H
+
+#include <stdbool.h>
+
+#include "prompt/input.h"
+
+/* False after reporting why the front end is out of reach. */
+bool console_open(void);
+void console_close(void);
+
+Input console_read(const char *prompt, const Completer *completer, Buffer *line);
+/* To STDOUT_FILENO or STDERR_FILENO. */
+void console_write(int descriptor, const char *text, size_t size);
+
+/* What each rank is to write after a statement (see relay.h); empty without a front end. */
+const char *console_mark(void);
+/* All ranks have written it: show what follows only after their output. */
+void console_await_marks(void);
+
+/* Has the user pressed Ctrl-C since the last line? Ask only until it says yes. */
+bool console_take_interrupt(void);
+
+#endif

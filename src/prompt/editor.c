@@ -1,0 +1,176 @@
+#include "prompt/editor.h"
+
+#include <errno.h>
+#include <histedit.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "prompt/candidates.h"
+#include "prompt/history.h"
+#include "prompt/signals.h"
+
+static struct {
+  EditLine *line;
+  History *history;
+  locale_t locale; /* for editing only: Lua's patterns and numbers stay in the C locale */
+  const char *prompt;
+  const Completer *completer;
+  bool cancelled;
+} editor;
+
+static char *current_prompt(EditLine *line) {
+  (void)line;
+  return (char *)editor.prompt;
+}
+
+/* After Ctrl-Z, the shell has put the terminal in its own mode and written over the line. */
+static void resume(void) {
+  el_set(editor.line, EL_PREP_TERM, 0);
+  el_set(editor.line, EL_PREP_TERM, 1);
+  el_set(editor.line, EL_REFRESH);
+}
+
+static bool read_byte(char *byte) {
+  for (;;) {
+    editor.cancelled = signals_take(SIGINT);
+    if (editor.cancelled || signals_take(SIGCHLD)) return false;
+    if (signals_take(SIGWINCH)) el_resize(editor.line);
+    if (signals_take(SIGCONT)) resume();
+    if (!signals_poll(&(int){STDIN_FILENO}, 1, -1)) continue;
+    ssize_t count = read(STDIN_FILENO, byte, 1);
+    if (count >= 0 || (errno != EINTR && errno != EAGAIN)) return count == 1;
+  }
+}
+
+/* libedit's own reader misses a signal that comes just before it blocks. */
+static int read_character(EditLine *line, wchar_t *character) {
+  (void)line;
+  mbstate_t state = {0};
+  char byte = 0;
+  while (read_byte(&byte)) {
+    size_t length = mbrtowc(character, &byte, 1, &state);
+    if (length <= 1) return 1;
+    if (length == (size_t)-1) state = (mbstate_t){0};
+  }
+  *character = L'\0';
+  return -1;
+}
+
+/* A tab is white space where it indents, and where more input follows at once, as in a paste. */
+static bool tab_is_space(const char *before_cursor) {
+  int pending = 0;
+  ioctl(STDIN_FILENO, FIONREAD, &pending);
+  return pending > 0 || before_cursor[strspn(before_cursor, " ")] == '\0';
+}
+
+static unsigned char offer(char *lines) {
+  Candidates candidates = candidates_parse(lines);
+  if (candidates.count == 0) return CC_ERROR;
+  if (candidates.common > candidates.typed) {
+    candidates.names[candidates.common] = '\0';
+    el_insertstr(editor.line, candidates.names + candidates.typed);
+  } else if (candidates.count > 1) {
+    int columns = 0;
+    el_get(editor.line, EL_GETTC, "co", &columns, NULL);
+    candidates_list(&candidates, columns);
+    return CC_REDISPLAY;
+  }
+  return CC_REFRESH;
+}
+
+static unsigned char complete(const char *before_cursor) {
+  Buffer lines = {0};
+  editor.completer->complete(editor.completer->context, before_cursor, &lines);
+  unsigned char result = buffer_append(&lines, "", 1) ? offer((char *)lines.data) : CC_ERROR;
+  buffer_free(&lines);
+  return result;
+}
+
+static unsigned char on_tab(EditLine *line, int key) {
+  (void)key;
+  const LineInfo *info = el_line(line);
+  char *before_cursor = strndup(info->buffer, (size_t)(info->cursor - info->buffer));
+  if (!before_cursor) return CC_ERROR;
+  unsigned char result = CC_REFRESH;
+  if (tab_is_space(before_cursor))
+    el_insertstr(line, "  ");
+  else
+    result = complete(before_cursor);
+  free(before_cursor);
+  return result;
+}
+
+/* What people expect from a shell, and libedit leaves unbound. */
+static void bind_keys(EditLine *line) {
+  static const char *const bindings[][2] = {
+      {"^I", "mpilua-complete"},     {"^R", "em-inc-search-prev"},
+      {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
+      {"\\e[1~", "ed-move-to-beg"},  {"\\e[4~", "ed-move-to-end"},
+      {"\\e[1;5D", "ed-prev-word"},  {"\\e[1;5C", "em-next-word"}};
+  el_set(line, EL_EDITOR, "emacs");
+  el_set(line, EL_ADDFN, "mpilua-complete", "Complete a name", on_tab);
+  for (size_t i = 0; i < sizeof bindings / sizeof bindings[0]; i++)
+    el_set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL);
+}
+
+/* In the C locale libedit drops every byte above 127, so there the terminal is taken as UTF-8. */
+static locale_t terminal_locale(void) {
+  locale_t chosen = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
+  if (chosen && strcmp(nl_langinfo_l(CODESET, chosen), "ANSI_X3.4-1968") != 0) return chosen;
+  locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", chosen);
+  return unicode ? unicode : chosen;
+}
+
+bool editor_open(void) {
+  editor.locale = terminal_locale();
+  locale_t previous = uselocale(editor.locale);
+  editor.line = el_init("mpilua", stdin, stdout, stderr);
+  if (editor.line) {
+    editor.history = history_open();
+    el_set(editor.line, EL_PROMPT, current_prompt);
+    el_set(editor.line, EL_GETCFN, read_character);
+    if (editor.history) el_set(editor.line, EL_HIST, history, editor.history);
+    bind_keys(editor.line);
+    el_source(editor.line, NULL);
+    signals_catch(SIGWINCH, false);
+    signals_catch(SIGCONT, false);
+  }
+  uselocale(previous);
+  return editor.line != NULL;
+}
+
+void editor_close(void) {
+  el_end(editor.line);
+  if (editor.history) history_end(editor.history);
+  if (editor.locale) freelocale(editor.locale);
+}
+
+static Input edit(Buffer *line) {
+  int count = 0;
+  const char *text = el_gets(editor.line, &count);
+  if (editor.cancelled) return INPUT_CANCELLED;
+  if (!text || !buffer_format(line, "%.*s", (int)strcspn(text, "\n"), text)) return INPUT_ENDED;
+  if (editor.history) history_remember(editor.history, (const char *)line->data);
+  return INPUT_LINE;
+}
+
+Input editor_read(const char *prompt, const Completer *completer, Buffer *line) {
+  editor.prompt = prompt;
+  editor.completer = completer;
+  editor.cancelled = false;
+  signals_take(SIGCONT);
+  locale_t previous = uselocale(editor.locale);
+  /* Before the prompt shows, or the terminal would echo and interpret the first keys itself. */
+  el_set(editor.line, EL_PREP_TERM, 1);
+  Input input = edit(line);
+  el_set(editor.line, EL_PREP_TERM, 0);
+  fflush(stdout);
+  uselocale(previous);
+  return input;
+}

@@ -1,0 +1,132 @@
+#include "prompt/guardian.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/wait.h"
+#include "prompt/channel.h"
+#include "prompt/signals.h"
+
+/* Time for the launcher to end the ranks on other hosts, which only it can reach. */
+static const double GRACE_SECONDS = 2;
+
+static int exit_status(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+static pid_t parent_of(pid_t process) {
+  char text[256];
+  snprintf(text, sizeof text, "/proc/%d/stat", (int)process);
+  FILE *file = fopen(text, "re");
+  if (!file) return 0;
+  text[fread(text, 1, sizeof text - 1, file)] = '\0';
+  fclose(file);
+  const char *name_end = strrchr(text, ')'); /* "PID (NAME) STATE PARENT ..." */
+  return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
+}
+
+static bool kill_children(void) {
+  DIR *processes = opendir("/proc");
+  if (!processes) return false;
+  bool killed = false;
+  for (const struct dirent *entry = NULL; (entry = readdir(processes));) {
+    pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+    if (process > 0 && parent_of(process) == getpid() && kill(process, SIGKILL) == 0) killed = true;
+  }
+  closedir(processes);
+  return killed;
+}
+
+/* Launchers put ranks in sessions of their own, so no one signal reaches them all. But the children
+ * of each process that dies become ours. */
+static void kill_descendants(void) {
+  while (kill_children()) {
+    wait(NULL);
+    while (waitpid(-1, NULL, WNOHANG) > 0) continue;
+  }
+}
+
+static bool has_ended(pid_t launcher, int *wait_status) {
+  pid_t ended = 0;
+  while ((ended = waitpid(-1, wait_status, WNOHANG)) > 0)
+    if (ended == launcher) return true;
+  return false;
+}
+
+static int supervise(pid_t launcher, int lifeline) {
+  int wait_status = 0;
+  do {
+    if (has_ended(launcher, &wait_status)) return exit_status(wait_status);
+  } while (!signals_take(SIGTERM) && !signals_poll(&lifeline, 1, -1));
+  kill(launcher, SIGTERM);
+  double deadline = wait_clock() + GRACE_SECONDS;
+  while (!has_ended(launcher, &wait_status) && wait_clock() < deadline) signals_poll(NULL, 0, 100);
+  return 128 + SIGTERM;
+}
+
+static _Noreturn void become_launcher(const Launch *launch, int output, int errors) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(errors, STDERR_FILENO);
+  mpiexec_run(launch);
+  _exit(1);
+}
+
+static int guard(const Launch *launch, int lifeline, int output, int errors) {
+  setsid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  signals_catch(SIGCHLD, false);
+  signals_catch(SIGTERM, false);
+  pid_t launcher = fork();
+  if (launcher == 0) become_launcher(launch, output, errors);
+  if (launcher < 0) {
+    perror("mpilua: cannot start the launcher");
+    return 1;
+  }
+  int status = supervise(launcher, lifeline);
+  kill_descendants();
+  return status;
+}
+
+bool guardian_start(Guardian *guardian, const Launch *launch, const struct sockaddr_un *socket) {
+  int lifeline[2];
+  int output[2];
+  int errors[2];
+  pid_t process = -1;
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) != 0 ||
+      pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0 || (process = fork()) < 0) {
+    perror("mpilua: cannot start the launcher");
+    channel_remove(socket);
+    return false;
+  }
+  if (process == 0) {
+    /* The reading ends stay open here, lest SIGPIPE kill the launcher while it ends the job. */
+    close(lifeline[0]);
+    int status = guard(launch, lifeline[1], output[1], errors[1]);
+    channel_remove(socket);
+    _exit(status);
+  }
+  close(lifeline[1]);
+  close(output[1]);
+  close(errors[1]);
+  *guardian = (Guardian){process, lifeline[0], output[0], errors[0]};
+  return true;
+}
+
+int guardian_finish(Guardian *guardian) {
+  close(guardian->lifeline);
+  int wait_status = 0;
+  while (waitpid(guardian->process, &wait_status, 0) < 0)
+    if (errno != EINTR) return 1;
+  return exit_status(wait_status);
+}

@@ -1,0 +1,13 @@
+/* The lines typed in this sitting and in earlier ones. */
+#ifndef MPILUA_PROMPT_HISTORY_H
+#define MPILUA_PROMPT_HISTORY_H
+
+#include <histedit.h>
+
+/* With the end of the saved file in it; NULL if memory runs out. Free it with history_end. */
+History *history_open(void);
+
+/* Saves the line at once, unless it is blank or repeats the last. */
+void history_remember(History *lines, const char *line);
+
+#endif

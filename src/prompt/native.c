@@ -1,0 +1,121 @@
+#include "prompt/native.h"
+
+#include <lauxlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "binding/embedded.h"
+#include "core/wait.h"
+#include "prompt/console.h"
+#include "prompt/cue.h"
+#include "prompt/fingerprint.h"
+#include "prompt/interrupt.h"
+#include "prompt/relay.h"
+
+/* Generated from lua/mpilua/types. */
+extern const EmbeddedSource embedded_types[];
+
+static void (*drain)(void);
+
+static void complete(void *context, const char *text, Buffer *lines) {
+  lua_State *L = context;
+  lua_pushvalue(L, 2);
+  lua_pushstring(L, text);
+  if (lua_pcall(L, 1, 1, 0) == LUA_OK && lua_isstring(L, -1))
+    buffer_append(lines, lua_tostring(L, -1), lua_rawlen(L, -1));
+  lua_pop(L, 1);
+}
+
+static int read_line(lua_State *L) {
+  static Buffer line; /* static, so that an error leaks nothing */
+  Input input = console_read(luaL_checkstring(L, 1), &(Completer){complete, L}, &line);
+  if (input == INPUT_LINE)
+    lua_pushlstring(L, (const char *)line.data, line.size);
+  else if (input == INPUT_CANCELLED)
+    lua_pushboolean(L, false);
+  else
+    lua_pushnil(L);
+  return 1;
+}
+
+static int write_text(lua_State *L) {
+  size_t size = 0;
+  const char *text = luaL_checklstring(L, 1, &size);
+  console_write(lua_toboolean(L, 2) ? STDERR_FILENO : STDOUT_FILENO, text, size);
+  drain(); /* the launcher reads the two streams in any order */
+  return 0;
+}
+
+static int get_mark(lua_State *L) {
+  lua_pushstring(L, console_mark());
+  return 1;
+}
+
+static int end_output(lua_State *L) {
+  const char *mark = luaL_checkstring(L, 1);
+  drain();
+  relay_write(STDOUT_FILENO, mark, strlen(mark));
+  relay_write(STDERR_FILENO, mark, strlen(mark));
+  console_await_marks();
+  return 0;
+}
+
+static int wake(lua_State *L) {
+  (void)L;
+  cue_pass();
+  return 0;
+}
+
+static int watch(lua_State *L) {
+  interrupt_begin();
+  int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+  if (status != LUA_OK) return lua_error(L);
+  interrupt_end();
+  return lua_gettop(L);
+}
+
+static int call_stoppably(lua_State *L) {
+  lua_pushboolean(L, interrupt_pcall(L, lua_gettop(L) - 2, 1) == LUA_OK);
+  lua_replace(L, 1);
+  return lua_gettop(L);
+}
+
+static int is_interrupted(lua_State *L) {
+  lua_pushboolean(L, wait_is_interrupted());
+  return 1;
+}
+
+static int fingerprint(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)fingerprint_of(L, 1));
+  return 1;
+}
+
+static void add_sources(lua_State *L, const EmbeddedSource *source) {
+  for (; source->name; source++) {
+    lua_pushlstring(L, (const char *)source->text, source->size);
+    lua_setfield(L, -2, source->name);
+  }
+}
+
+static int get_sources(lua_State *L) {
+  lua_newtable(L);
+  add_sources(L, embedded_sources);
+  add_sources(L, embedded_types);
+  return 1;
+}
+
+void native_open(lua_State *L, void (*drain_output)(void)) {
+  static const luaL_Reg functions[] = {{"read", read_line},
+                                       {"write", write_text},
+                                       {"mark", get_mark},
+                                       {"end_output", end_output},
+                                       {"wake", wake},
+                                       {"watch", watch},
+                                       {"stoppable", call_stoppably},
+                                       {"interrupted", is_interrupted},
+                                       {"fingerprint", fingerprint},
+                                       {"sources", get_sources},
+                                       {NULL, NULL}};
+  drain = drain_output;
+  luaL_newlib(L, functions);
+}
