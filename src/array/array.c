@@ -60,7 +60,7 @@ const char *array_describe(lua_State *L, const Layout *layout) {
   return lua_pushstring(L, layout_describe(layout, text));
 }
 
-static size_t checked_bytes(lua_State *L, const Layout *layout) {
+size_t array_checked_bytes(lua_State *L, const Layout *layout) {
   size_t bytes = 0;
   if (!layout_bytes(layout, &bytes))
     luaL_error(L, "the size of an array %s overflows", array_describe(L, layout));
@@ -99,13 +99,13 @@ static Array *push_in_block(lua_State *L, const Layout *layout, size_t bytes, vo
 }
 
 Array *array_new(lua_State *L, const Layout *layout) {
-  size_t bytes = checked_bytes(L, layout);
+  size_t bytes = array_checked_bytes(L, layout);
   if (bytes > LARGEST_INLINE) return push_in_block(L, layout, bytes, NULL);
   return push_inline(L, layout, bytes);
 }
 
 Array *array_adopt(lua_State *L, const Layout *layout, void **block) {
-  size_t bytes = checked_bytes(L, layout);
+  size_t bytes = array_checked_bytes(L, layout);
   if (bytes > LARGEST_INLINE) return push_in_block(L, layout, bytes, block);
   Array *array = push_inline(L, layout, bytes);
   if (bytes) memcpy(array->data, *block, bytes);
@@ -115,7 +115,7 @@ Array *array_adopt(lua_State *L, const Layout *layout, void **block) {
 }
 
 Array *array_wrap(lua_State *L, const Layout *layout, void *data) {
-  size_t bytes = checked_bytes(L, layout);
+  size_t bytes = array_checked_bytes(L, layout);
   if (bytes == 0) return push_inline(L, layout, 0);
   if (!data) luaL_error(L, "an array %s cannot be at address NULL", array_describe(L, layout));
   return finish(L, push_header(L, layout, bytes, 0), data);
@@ -132,10 +132,21 @@ static void push_root(lua_State *L, int index) {
 
 Array *array_view(lua_State *L, int base, const Layout *layout, void *data) {
   base = lua_absindex(L, base);
-  Array *view = push_header(L, layout, checked_bytes(L, layout), 0);
+  Array *view = push_header(L, layout, array_checked_bytes(L, layout), 0);
   push_root(L, base);
   lua_setiuservalue(L, -2, 1);
   return finish(L, view, data);
+}
+
+bool array_overlaps(const Array *left, const Array *right) {
+  uintptr_t distance = (uintptr_t)right->data - (uintptr_t)left->data;
+  return distance < left->bytes || -distance < right->bytes;
+}
+
+void array_check_alike(lua_State *L, const char *what, const Array *left, const Array *right) {
+  if (layout_equal(&left->layout, &right->layout)) return;
+  luaL_error(L, "%s needs arrays of one dtype and shape, not %s and %s", what,
+             array_describe(L, &left->layout), array_describe(L, &right->layout));
 }
 
 Dtype array_check_dtype(lua_State *L, int argument) {

@@ -75,6 +75,27 @@ static int bulk_astype(lua_State *L) {
   return 1;
 }
 
+/* a:map(f [, dtype]) -> array */
+static int bulk_map(lua_State *L) {
+  const Array *array = array_check(L, 1);
+  Dtype from = array->layout.dtype;
+  Layout layout = array->layout;
+  if (!lua_isnoneornil(L, 3)) layout.dtype = array_check_dtype(L, 3);
+  luaL_argexpected(L, lua_isfunction(L, 2) || luaL_getmetafield(L, 2, "__call"), 2, "function");
+  char *out = array_new(L, &layout)->data;
+  size_t done = 0;
+  for (; done < array->count; done++) {
+    lua_pushvalue(L, 2);
+    array_push_element(L, from, (char *)array->data + done * dtype_size(from));
+    lua_call(L, 1, 1);
+    if (!element_store(L, -1, layout.dtype, out + done * dtype_size(layout.dtype)))
+      return luaL_error(L, "map of element %I: %s", (lua_Integer)done + 1,
+                        element_misfit(L, -1, layout.dtype));
+    lua_pop(L, 1);
+  }
+  return 1;
+}
+
 /* Doubles what is filled up to a size that stays in the cache, and goes on copying that. */
 void bulk_repeat(void *out, size_t bytes, const void *element, size_t size) {
   enum { LONGEST_RUN = 16 << 10 };
@@ -153,8 +174,9 @@ static int bulk_equal(lua_State *L) {
 const luaL_Reg bulk_functions[] = {
     {"zeros", bulk_zeros}, {"frombytes", bulk_frombytes}, {"isarray", bulk_isarray}, {NULL, NULL}};
 
-const luaL_Reg bulk_methods[] = {
-    {"copy", bulk_copy}, {"astype", bulk_astype},        {"tobytes", bulk_tobytes},
-    {"fill", bulk_fill}, {"assign", bulk_assign_method}, {NULL, NULL}};
+const luaL_Reg bulk_methods[] = {{"copy", bulk_copy}, {"astype", bulk_astype},
+                                 {"map", bulk_map},   {"tobytes", bulk_tobytes},
+                                 {"fill", bulk_fill}, {"assign", bulk_assign_method},
+                                 {NULL, NULL}};
 
 const luaL_Reg bulk_metamethods[] = {{"__eq", bulk_equal}, {NULL, NULL}};

@@ -6,13 +6,23 @@
 
 #include "array/array.h"
 
-enum { LARGEST_ELEMENT = 16 };
+enum { LARGEST_ELEMENT = 16, CHUNK_BYTES = 4096 };
+
+/* Room for elements between two kernels, small enough that a few stay in the first-level cache. */
+typedef struct {
+  _Alignas(64) char bytes[CHUNK_BYTES];
+} Chunk;
 
 /* array.c */
 /* Pushes the metatable of arrays. True if this call made it, and it is still to be filled. */
 bool array_new_metatable(lua_State *L);
 /* Pushes a description such as "float64[3, 4]". */
 const char *array_describe(lua_State *L, const Layout *layout);
+/* Raises if the size overflows. */
+size_t array_checked_bytes(lua_State *L, const Layout *layout);
+bool array_overlaps(const Array *left, const Array *right);
+/* Raises unless the two have one dtype and shape. `what` is the operation, for the message. */
+void array_check_alike(lua_State *L, const char *what, const Array *left, const Array *right);
 Dtype array_check_dtype(lua_State *L, int argument);
 /* The lengths of the axes are the arguments from `first` on, or one list there. */
 void array_check_shape(lua_State *L, int first, Layout *layout);
@@ -45,10 +55,22 @@ void bulk_assign(lua_State *L, Array *array, int argument);
 /* Pushes an element's text. */
 const char *format_element(lua_State *L, Dtype dtype, const void *element);
 
-/* Each file's share of the module's functions, of the methods and of the metamethods. */
-extern const luaL_Reg access_methods[], access_metamethods[];
-extern const luaL_Reg nested_functions[], nested_methods[];
-extern const luaL_Reg bulk_functions[], bulk_methods[], bulk_metamethods[];
-extern const luaL_Reg format_metamethods[];
+/* region.c */
+/* Pushes a copy whose axis i is the array's axis order[i], or with NULL has the axes reversed. */
+Array *region_transposed(lua_State *L, const Array *array, const int *order);
+
+/* file.c */
+const char *file_check_path(lua_State *L, int argument);
+/* Pushes a zeroed userdata that `release` gets when it is closed or collected. */
+void *file_new_resource(lua_State *L, size_t size, const char *name, lua_CFunction release);
+
+/* Each file's share of the module's functions, of its private ones, of the methods and of the
+ * metamethods. */
+extern const luaL_Reg bulk_functions[], nested_functions[], npy_file_functions[];
+extern const luaL_Reg exact_internals[], file_internals[], npy_file_internals[];
+extern const luaL_Reg access_methods[], arithmetic_methods[], bulk_methods[], fold_methods[],
+    nested_methods[], npy_file_methods[], region_methods[];
+extern const luaL_Reg access_metamethods[], arithmetic_metamethods[], bulk_metamethods[],
+    format_metamethods[];
 
 #endif

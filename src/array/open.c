@@ -1,9 +1,15 @@
 /* Puts the layer's functions, methods and metamethods in their tables. */
 #include "array/internal.h"
 
-static const luaL_Reg *const functions[] = {nested_functions, bulk_functions, NULL};
-static const luaL_Reg *const methods[] = {access_methods, nested_methods, bulk_methods, NULL};
-static const luaL_Reg *const metamethods[] = {bulk_metamethods, format_metamethods, NULL};
+static const luaL_Reg *const functions[] = {bulk_functions, nested_functions, npy_file_functions,
+                                            NULL};
+static const luaL_Reg *const internals[] = {exact_internals, file_internals, npy_file_internals,
+                                            NULL};
+static const luaL_Reg *const methods[] = {
+    access_methods, arithmetic_methods, bulk_methods,   fold_methods,
+    nested_methods, npy_file_methods,   region_methods, NULL};
+static const luaL_Reg *const metamethods[] = {arithmetic_metamethods, bulk_metamethods,
+                                              format_metamethods, NULL};
 
 static void set_all(lua_State *L, const luaL_Reg *const *lists) {
   for (; *lists; lists++) luaL_setfuncs(L, *lists, 0);
@@ -24,4 +30,7 @@ void array_open(lua_State *L) {
   if (array_new_metatable(L)) fill_metatable(L);
   lua_pop(L, 1);
   set_all(L, functions);
+  luaL_getsubtable(L, -1, "internal");
+  set_all(L, internals);
+  lua_pop(L, 1);
 }

@@ -8,10 +8,8 @@
 
 enum { CHUNK = 512 };
 
-typedef enum { WIDE_SIGNED, WIDE_UNSIGNED, WIDE_FLOAT } WideKind;
-
 typedef struct {
-  WideKind kind;
+  Dtype dtype; /* int64, uint64 or float64 */
   size_t count;
   union {
     int64_t integers[CHUNK];
@@ -27,9 +25,7 @@ typedef struct {
 /* Of complex elements, takes the parts that are at `in`. */
 SIMD_CLONED static void widen(Wide *wide, Dtype from, const void *in, size_t count) {
   wide->count = count;
-  wide->kind = from == DTYPE_UINT64                           ? WIDE_UNSIGNED
-               : dtype_is_integer(from) || from == DTYPE_BOOL ? WIDE_SIGNED
-                                                              : WIDE_FLOAT;
+  wide->dtype = cast_widest(dtype_part(from));
   switch (from) {
   case DTYPE_INT8: EACH(wide->integers[i] = (int64_t)((const int8_t *)in)[i]);
   case DTYPE_INT16: EACH(wide->integers[i] = ((const int16_t *)in)[i]);
@@ -46,10 +42,10 @@ SIMD_CLONED static void widen(Wide *wide, Dtype from, const void *in, size_t cou
 }
 
 #define FROM_ANY(target, Type)                                                                     \
-  switch (wide->kind) {                                                                            \
-  case WIDE_SIGNED: EACH(target = (Type)wide->integers[i]);                                        \
-  case WIDE_UNSIGNED: EACH(target = (Type)wide->naturals[i]);                                      \
-  case WIDE_FLOAT: EACH(target = (Type)wide->floats[i]);                                           \
+  switch (wide->dtype) {                                                                           \
+  case DTYPE_INT64: EACH(target = (Type)wide->integers[i]);                                        \
+  case DTYPE_UINT64: EACH(target = (Type)wide->naturals[i]);                                       \
+  default: EACH(target = (Type)wide->floats[i]);                                                   \
   }                                                                                                \
   break
 
@@ -87,12 +83,12 @@ static void keep_whole(Wide *wide, bool as_unsigned) {
     if ((double)wide->integers[i] != value) break;
   }
   wide->count = i;
-  wide->kind = as_unsigned ? WIDE_UNSIGNED : WIDE_SIGNED;
+  wide->dtype = as_unsigned ? DTYPE_UINT64 : DTYPE_INT64;
 }
 
 SIMD_CLONED static void keep_in_range(Wide *wide, Dtype to) {
   bool to_signed = to <= DTYPE_INT64;
-  bool from_signed = wide->kind == WIDE_SIGNED;
+  bool from_signed = wide->dtype == DTYPE_INT64;
   uint64_t highest = UINT64_MAX >> (64 - 8 * dtype_size(to) + to_signed);
   /* Adding the bias moves the range to start at 0, after which no bit may be outside the mask. */
   uint64_t bias = to_signed && from_signed ? highest + 1 : 0;
@@ -108,7 +104,7 @@ static size_t cast_real_parts(Dtype to, void *out, Dtype from, const void *in, s
   Wide wide;
   widen(&wide, from, in, count);
   if (dtype_is_integer(to)) {
-    if (wide.kind == WIDE_FLOAT) keep_whole(&wide, to == DTYPE_UINT64);
+    if (wide.dtype == DTYPE_FLOAT64) keep_whole(&wide, to == DTYPE_UINT64);
     keep_in_range(&wide, to);
   }
   narrow(&wide, to, out);
@@ -149,4 +145,16 @@ size_t cast_elements(Dtype to, void *out, Dtype from, const void *in, size_t cou
     if (got < wanted) return done + got;
   }
   return count;
+}
+
+const void *cast_if_needed(Dtype to, void *room, Dtype from, const void *in, size_t count) {
+  if (to == from) return in;
+  cast_elements(to, room, from, in, count);
+  return room;
+}
+
+Dtype cast_widest(Dtype dtype) {
+  if (dtype == DTYPE_UINT64) return DTYPE_UINT64;
+  if (dtype_is_integer(dtype) || dtype == DTYPE_BOOL) return DTYPE_INT64;
+  return dtype_is_complex(dtype) ? DTYPE_COMPLEX128 : DTYPE_FLOAT64;
 }

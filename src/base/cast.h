@@ -9,4 +9,10 @@
  * The two ranges are aligned and do not overlap. */
 size_t cast_elements(Dtype to, void *out, Dtype from, const void *in, size_t count);
 
+/* For a cast that cannot stop short. Returns `in` if it has the dtype already, and else `room`. */
+const void *cast_if_needed(Dtype to, void *room, Dtype from, const void *in, size_t count);
+
+/* The dtype of 64-bit numbers that holds every value of this one. */
+Dtype cast_widest(Dtype dtype);
+
 #endif
