@@ -1,0 +1,70 @@
+#include "operator/elementwise.h"
+
+#include <lauxlib.h>
+
+#include "array/array.h"
+
+typedef struct {
+  Dtype dtype;
+  char *out;
+  const char *left;
+  const char *right;
+  size_t count;
+  size_t done;
+} Run;
+
+/* (function, run) */
+static int call_on_the_rest(lua_State *L) {
+  Run *run = lua_touserdata(L, 2);
+  size_t size = dtype_size(run->dtype);
+  for (; run->done < run->count; run->done++) {
+    size_t offset = run->done * size;
+    lua_pushvalue(L, 1);
+    array_push_element(L, run->dtype, run->left + offset);
+    array_push_element(L, run->dtype, run->right + offset);
+    lua_call(L, 2, 1);
+    array_store_element(L, 3, run->dtype, run->out + offset);
+    lua_settop(L, 2);
+  }
+  return 0;
+}
+
+static void push_element_text(lua_State *L, Dtype dtype, const char *element) {
+  array_push_element(L, dtype, element);
+  int value = lua_gettop(L);
+  if (lua_istable(L, value)) {
+    lua_rawgeti(L, value, 1);
+    lua_rawgeti(L, value, 2);
+    lua_pushfstring(L, "{%f, %f}", lua_tonumber(L, -2), lua_tonumber(L, -1));
+  } else {
+    luaL_tolstring(L, value, NULL);
+  }
+  lua_copy(L, -1, value);
+  lua_settop(L, value);
+}
+
+/* The elements are named by value: a collective hands them over in pieces, so their index in the
+ * array is not known here. */
+static void raise_with_elements(lua_State *L, const Run *run) {
+  if (lua_type(L, -1) == LUA_TSTRING && run->done < run->count) {
+    size_t offset = run->done * dtype_size(run->dtype);
+    lua_pushliteral(L, " (combining the elements ");
+    push_element_text(L, run->dtype, run->left + offset);
+    lua_pushliteral(L, " and ");
+    push_element_text(L, run->dtype, run->right + offset);
+    lua_pushliteral(L, ")");
+    lua_concat(L, 6);
+  }
+  lua_error(L);
+}
+
+void elementwise_combine(lua_State *L, int operator_index, Dtype dtype, void *out, const void *left,
+                         const void *right, size_t count) {
+  Run run = {.dtype = dtype, .out = out, .left = left, .right = right, .count = count};
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  elementwise_push_function(L, operator_index);
+  lua_pushcfunction(L, call_on_the_rest);
+  lua_insert(L, -2);
+  lua_pushlightuserdata(L, &run);
+  if (lua_pcall(L, 2, 0, 0) != LUA_OK) raise_with_elements(L, &run);
+}

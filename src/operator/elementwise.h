@@ -1,0 +1,17 @@
+/* The function inside an elementwise operator, and running it over elements. */
+#ifndef MPILUA_OPERATOR_ELEMENTWISE_H
+#define MPILUA_OPERATOR_ELEMENTWISE_H
+
+#include <lua.h>
+
+#include "base/dtype.h"
+
+static inline void elementwise_push_function(lua_State *L, int operator_index) {
+  lua_getiuservalue(L, operator_index, 1);
+}
+
+/* As a Kernel. A message that it raises names the two elements. */
+void elementwise_combine(lua_State *L, int operator_index, Dtype dtype, void *out, const void *left,
+                         const void *right, size_t count);
+
+#endif
