@@ -3,6 +3,7 @@
 #include <lauxlib.h>
 
 #include "array/array.h"
+#include "vector/vector.h"
 
 typedef struct {
   Dtype dtype;
@@ -63,6 +64,8 @@ void elementwise_combine(lua_State *L, int operator_index, Dtype dtype, void *ou
   Run run = {.dtype = dtype, .out = out, .left = left, .right = right, .count = count};
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   elementwise_push_function(L, operator_index);
+  run.done = vector_apply(L, -1, (VectorSignature){dtype, dtype, 2}, out,
+                          (const void *[]){left, right}, count);
   lua_pushcfunction(L, call_on_the_rest);
   lua_insert(L, -2);
   lua_pushlightuserdata(L, &run);

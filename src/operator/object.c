@@ -1,0 +1,195 @@
+#include "operator/object.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+#include "array/array.h"
+#include "codec/names.h"
+#include "operator/elementwise.h"
+#include "operator/merge.h"
+#include "vector/vector.h"
+
+/* Two metatables, since a built-in travels by name, and an elementwise operator through hooks. */
+#define BUILTIN_TYPE "mpilua.Builtin"
+#define ELEMENTWISE_TYPE "mpilua.Elementwise"
+
+enum { LONGEST_CALL_CHAIN = 16 };
+
+/* Keys by address, in both metatables and in the registry: a lookup by name could allocate. */
+static const char marker_key;
+static const char call_name_key;
+
+const Operator *object_test(lua_State *L, int index) {
+  const Operator *op = lua_touserdata(L, index);
+  if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
+  bool marked = lua_rawgetp(L, -1, &marker_key) != LUA_TNIL;
+  lua_pop(L, 2);
+  return marked ? op : NULL;
+}
+
+/* Lua follows __call for as long as it finds one, for ever if the chain is a ring. */
+bool object_is_callable(lua_State *L, int index) {
+  if (lua_isfunction(L, index)) return true;
+  int top = lua_gettop(L);
+  lua_pushvalue(L, index);
+  for (int link = 0; link < LONGEST_CALL_CHAIN; link++) {
+    if (lua_isfunction(L, -1) || !lua_getmetatable(L, -1)) break;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &call_name_key);
+    lua_rawget(L, -2);
+    lua_copy(L, -1, top + 1);
+    lua_settop(L, top + 1);
+  }
+  bool callable = lua_isfunction(L, -1);
+  lua_settop(L, top);
+  return callable;
+}
+
+static Operator check_operator(lua_State *L, int argument) {
+  const Operator *op = object_test(L, argument);
+  if (op) return *op;
+  luaL_typeerror(L, argument, "operator");
+  return (Operator){OPERATOR_FUNCTION, BUILTIN_COUNT};
+}
+
+static void push_operator(lua_State *L, Operator op, const char *type) {
+  *(Operator *)lua_newuserdatauv(L, sizeof op, 1) = op;
+  luaL_setmetatable(L, type);
+}
+
+/* op(left, right) -> result */
+static int lua_operator_call(lua_State *L) {
+  Operator op = check_operator(L, 1);
+  int count = lua_gettop(L) - 1;
+  if (count != 2) return luaL_error(L, "%s takes two operands, not %d", operator_name(op), count);
+  merge_borrowed(L, 1, op);
+  return 1;
+}
+
+static int lua_operator_tostring(lua_State *L) {
+  Operator op = check_operator(L, 1);
+  if (op.kind == OPERATOR_BUILTIN) {
+    lua_pushstring(L, operator_name(op));
+    return 1;
+  }
+  elementwise_push_function(L, 1);
+  lua_Debug function = {.linedefined = -1};
+  if (lua_isfunction(L, -1)) {
+    lua_pushvalue(L, -1);
+    lua_getinfo(L, ">S", &function);
+  }
+  if (function.linedefined > 0)
+    lua_pushfstring(L, "mpi.elementwise(function at %s:%d)", function.short_src,
+                    function.linedefined);
+  else
+    lua_pushfstring(L, "mpi.elementwise(%s)", luaL_tolstring(L, -1, NULL));
+  return 1;
+}
+
+static Dtype check_dtype(lua_State *L, int argument) {
+  Dtype dtype = DTYPE_COUNT;
+  luaL_argcheck(L, dtype_from_name(luaL_checkstring(L, argument), &dtype), argument, "not a dtype");
+  return dtype;
+}
+
+/* elementwise:translated(dtype) -> true | false, reason */
+static int lua_operator_translated(lua_State *L) {
+  luaL_checkudata(L, 1, ELEMENTWISE_TYPE);
+  Dtype dtype = check_dtype(L, 2);
+  elementwise_push_function(L, 1);
+  return vector_push_verdict(L, -1, (VectorSignature){dtype, dtype, 2});
+}
+
+/* mpi.translated(f, dtype [, result_dtype]) -> true | false, reason */
+static int lua_translated(lua_State *L) {
+  if (luaL_testudata(L, 1, ELEMENTWISE_TYPE)) return lua_operator_translated(L);
+  Dtype input = check_dtype(L, 2);
+  Dtype output = lua_isnoneornil(L, 3) ? input : check_dtype(L, 3);
+  luaL_argexpected(L, object_is_callable(L, 1), 1, "function");
+  return vector_push_verdict(L, 1, (VectorSignature){input, output, 1});
+}
+
+/* mpi.elementwise(f) -> operator */
+static int lua_elementwise(lua_State *L) {
+  luaL_argexpected(L, !lua_isnone(L, 1) && object_is_callable(L, 1), 1, "function");
+  push_operator(L, (Operator){OPERATOR_ELEMENTWISE, BUILTIN_COUNT}, ELEMENTWISE_TYPE);
+  lua_pushvalue(L, 1);
+  lua_setiuservalue(L, -2, 1);
+  return 1;
+}
+
+/* The inverse, as an encode hook. */
+static int lua_elementwise_function(lua_State *L) {
+  luaL_checkudata(L, 1, ELEMENTWISE_TYPE);
+  elementwise_push_function(L, 1);
+  return 1;
+}
+
+/* internal.operator_name(op) -> string, or nil if it cannot be called */
+static int lua_operator_name(lua_State *L) {
+  Operator op;
+  lua_settop(L, 1);
+  lua_pushstring(L, operator_identify(L, 1, &op) ? operator_name(op) : NULL);
+  return 1;
+}
+
+/* internal.operator_check_operand(op, value) */
+static int lua_operator_check_operand(lua_State *L) {
+  lua_settop(L, 2);
+  operator_check_operand(L, 1, 2);
+  return 0;
+}
+
+static const luaL_Reg metamethods[] = {
+    {"__call", lua_operator_call}, {"__tostring", lua_operator_tostring}, {NULL, NULL}};
+
+static const luaL_Reg elementwise_methods[] = {{"translated", lua_operator_translated},
+                                               {NULL, NULL}};
+
+static const luaL_Reg elementwise_hooks[] = {
+    {"encode", lua_elementwise_function}, {"decode", lua_elementwise}, {NULL, NULL}};
+
+static const luaL_Reg functions[] = {
+    {"elementwise", lua_elementwise}, {"translated", lua_translated}, {NULL, NULL}};
+
+static const luaL_Reg internal_functions[] = {
+    {"operator_name", lua_operator_name},
+    {"operator_check_operand", lua_operator_check_operand},
+    {NULL, NULL}};
+
+static void push_metatable(lua_State *L, const char *type) {
+  luaL_newmetatable(L, type);
+  luaL_setfuncs(L, metamethods, 0);
+  lua_pushboolean(L, true);
+  lua_rawsetp(L, -2, &marker_key);
+}
+
+static void open_builtins(lua_State *L) {
+  push_metatable(L, BUILTIN_TYPE);
+  lua_pop(L, 1);
+  for (int builtin = 0; builtin < BUILTIN_COUNT; builtin++) {
+    Operator op = {OPERATOR_BUILTIN, (Builtin)builtin};
+    push_operator(L, op, BUILTIN_TYPE);
+    lua_setfield(L, -2, operator_name(op) + strlen("mpi."));
+  }
+}
+
+static void open_elementwise(lua_State *L) {
+  lua_pushcfunction(L, names_register);
+  lua_pushliteral(L, ELEMENTWISE_TYPE);
+  push_metatable(L, ELEMENTWISE_TYPE);
+  luaL_newlib(L, elementwise_methods);
+  lua_setfield(L, -2, "__index");
+  luaL_newlib(L, elementwise_hooks);
+  lua_call(L, 3, 0);
+}
+
+void operator_open(lua_State *L) {
+  lua_pushliteral(L, "__call");
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &call_name_key);
+  open_builtins(L);
+  open_elementwise(L);
+  luaL_setfuncs(L, functions, 0);
+  lua_getfield(L, -1, "internal");
+  luaL_setfuncs(L, internal_functions, 0);
+  lua_pop(L, 1);
+}

@@ -1,0 +1,11 @@
+/* A built-in or an elementwise operator as Lua sees it: a userdata that holds its Operator. */
+#ifndef MPILUA_OPERATOR_OBJECT_H
+#define MPILUA_OPERATOR_OBJECT_H
+
+#include "operator/operator.h"
+
+/* Neither raises nor allocates. */
+const Operator *object_test(lua_State *L, int index); /* NULL for any other value */
+bool object_is_callable(lua_State *L, int index);
+
+#endif
