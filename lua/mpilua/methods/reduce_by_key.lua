@@ -1,0 +1,108 @@
+-- comm:reduce_by_key. Each key travels to the rank that its hash names. On many ranks it goes in
+-- stages, within ever wider groups of neighbours, and is reduced on the way: so no rank receives
+-- more than FAN_IN values of one key at a time, or talks to every other. Groups of neighbours keep
+-- the operands in rank order.
+local mpi = require "mpilua"
+local helpers = require("mpilua.serial").internal
+local step = require "mpilua.workflow.step"
+
+local NAME = "reduce_by_key"
+local FAN_IN = 16
+local IMMUTABLE = { boolean = true, number = true, string = true }
+
+local hash_string, math_type = helpers.hash, math.type
+
+local function hash(key)
+  if type(key) == "string" then return hash_string(key) end
+  if math_type(key) == "integer" then
+    -- Fibonacci hashing, twice, so that keys at any stride spread evenly.
+    local mixed = key * 0x9E3779B97F4A7C15
+    return (mixed ~ mixed >> 32) * 0x9E3779B97F4A7C15 >> 32
+  end
+  if math_type(key) == "float" then
+    -- Only a __pairs can give 1.0 as a key; it must meet the 1 of other ranks.
+    local whole = math.tointeger(key)
+    return whole and hash(whole) or hash_string(string.pack("<d", key))
+  end
+  if type(key) == "boolean" then return key and 1 or 0 end
+  step.reject("keys must be strings, numbers or booleans", key)
+end
+
+-- The entries for each of `width` ranks from `base` on, as lists in which keys and values take
+-- turns: these are smaller than maps, and need no hashing to build or to rebuild.
+local function split(map, base, width)
+  local parts = {}
+  for key, value in pairs(map) do
+    local position = base + hash(key) % width + 1
+    local part = parts[position]
+    if not part then
+      part = {}
+      parts[position] = part
+    end
+    local length = #part
+    part[length + 1], part[length + 2] = key, value
+  end
+  return parts
+end
+
+local function sorted_keys(map)
+  local keys = {}
+  for key in next, map do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
+
+local function reduce_part(result, part, op, is_builtin)
+  local key
+  local ok, err = pcall(function()
+    for index = 1, #part, 2 do
+      key = part[index]
+      local left, right = result[key], part[index + 1]
+      if not is_builtin and not IMMUTABLE[type(right)] then
+        -- Several keys may share one table, and the operator is free to change it.
+        right, part[index + 1] = mpi.copy(right), false
+      end
+      if left ~= nil then
+        right = op(left, right)
+        if right == nil then error("the operator returned nil", 0) end
+      elseif is_builtin then
+        helpers.operator_check_operand(op, right)
+      end
+      result[key] = right
+    end
+  end)
+  if not ok then error(("key %s: %s"):format(step.show(key), step.cause(err)), 0) end
+end
+
+local function reduce_parts(parts, op)
+  local result, is_builtin = {}, helpers.operator_name(op):find("^mpi%.") ~= nil
+  for _, position in ipairs(sorted_keys(parts)) do
+    reduce_part(result, parts[position], op, is_builtin)
+    parts[position] = nil
+  end
+  return result
+end
+
+local function check_arguments(map, op)
+  if type(map) ~= "table" then step.reject("the map must be a table", map) end
+  return { detail = helpers.operator_name(op) or step.reject("the operator must be callable", op) }
+end
+
+---@param comm mpilua.Comm
+---@param map table
+---@param op mpilua.Reducer
+---@return table
+return function(comm, map, op)
+  step.open(comm, NAME, check_arguments, map, op)
+  local span = 1
+  repeat
+    span = span * FAN_IN
+    local base = comm.rank // span * span
+    local width = math.min(span, comm.size - base)
+    local parts = comm:exchange(step.run(comm, NAME, split, map, base, width))
+    map = step.run(comm, NAME, reduce_parts, parts, op)
+  until span >= comm.size
+  return map
+end

@@ -1,0 +1,114 @@
+-- comm:sort. Numbers in their natural order are sorted as arrays, in C, even if they came in a
+-- list; all else is sorted as a list, even if it came in an array.
+local mpi = require "mpilua"
+local helpers = require("mpilua.serial").internal
+local list = require "mpilua.workflow.list"
+local samplesort = require "mpilua.workflow.samplesort"
+local step = require "mpilua.workflow.step"
+
+local NAME = "sort"
+local INTEGERS, FLOATS, OTHERS = 1, 2, 4
+local DTYPE_OF = { [INTEGERS] = "int64", [FLOATS] = "float64" }
+
+local function less_with_nan_last(a, b)
+  return a < b or (b ~= b and a == a)
+end
+
+local ELEMENT_ORDERS = { uint64 = math.ult, bool = function(a, b) return b and not a end }
+
+local function list_kind(less)
+  return { less = less, slice = list.slice, join = list.join, sort = list.sort }
+end
+
+local function join_arrays(parts, dtype)
+  local length = 0
+  for _, part in ipairs(parts) do
+    length = length + #part
+  end
+  local joined, filled = mpi.zeros(dtype, length), 0
+  for index, part in ipairs(parts) do
+    joined:slice(filled + 1, filled + #part):assign(part)
+    filled, parts[index] = filled + #part, nil
+  end
+  return joined
+end
+
+local function array_kind(dtype)
+  return {
+    less = ELEMENT_ORDERS[dtype] or less_with_nan_last,
+    slice = function(values, first, last) return values:slice(first, last) end,
+    join = function(parts) return join_arrays(parts, dtype) end,
+    sort = helpers.sort_elements,
+  }
+end
+
+local function array_like(model, rows)
+  local result = mpi.zeros(model.dtype, #rows, table.unpack(model.shape, 2))
+  local has_rows = #model.shape > 1
+  for index, row in ipairs(rows) do
+    if has_rows then result[index]:assign(row) else result[index] = row end
+  end
+  return result
+end
+
+local function sort_array(comm, array, less)
+  if not less then return samplesort(comm, array, array_kind(array.dtype)) end
+  local rows = step.run(comm, NAME, list.slice, array, 1, #array)
+  return step.run(comm, NAME, array_like, array, samplesort(comm, rows, list_kind(less)))
+end
+
+local function types_in(values)
+  local first, math_type = math.type(values[1] or false), math.type
+  for index = 2, first and #values or 0 do
+    if math_type(values[index]) ~= first then return OTHERS end
+  end
+  return #values == 0 and 0 or first == "integer" and INTEGERS or first and FLOATS or OTHERS
+end
+
+local function sort_list(comm, values, less)
+  local dtype = not less and DTYPE_OF[comm:allreduce(types_in(values), mpi.BOR)]
+  if not dtype then return samplesort(comm, values, list_kind(less or less_with_nan_last)) end
+  local block = sort_array(comm, step.run(comm, NAME, mpi.array, dtype, values))
+  return step.run(comm, NAME, block.totable, block)
+end
+
+local function describe_array(array, less)
+  local shape = array.shape
+  if not less and #shape > 1 then error("rows have no order of their own: give less", 0) end
+  if not less and array.dtype:find("^complex") then
+    error("complex numbers have no order of their own: give less", 0)
+  end
+  shape = table.move(shape, 2, #shape, 2, { "*" })
+  return ("%s[%s]"):format(array.dtype, table.concat(shape, ", "))
+end
+
+-- A table that holds its entries itself, and nothing else.
+local function plain_list(values)
+  if type(values) ~= "table" then step.reject("the values must be a list or an array", values) end
+  local length = list.length(values, "the table")
+  if not getmetatable(values) and not values.n then return values end
+  local copy = {}
+  for index = 1, length do
+    copy[index] = values[index]
+    if copy[index] == nil then error(("entry %d is nil, which has no order"):format(index), 0) end
+  end
+  return copy
+end
+
+local function check_arguments(values, less)
+  if less ~= nil and not step.is_callable(less) then
+    step.reject("less must be a function", less)
+  end
+  local order = less and " with less" or ""
+  if mpi.isarray(values) then return { detail = describe_array(values, less) .. order }, values end
+  return { detail = "a list" .. order }, plain_list(values)
+end
+
+---@param comm mpilua.Comm
+---@param values table|mpilua.Array
+---@param less? fun(a: any, b: any): any
+---@return table|mpilua.Array
+return function(comm, values, less)
+  values = step.open(comm, NAME, check_arguments, values, less)
+  return (mpi.isarray(values) and sort_array or sort_list)(comm, values, less)
+end
