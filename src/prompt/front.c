@@ -11,6 +11,7 @@
 #include "prompt/channel.h"
 #include "prompt/guardian.h"
 #include "prompt/input.h"
+#include "prompt/processes.h"
 #include "prompt/relay.h"
 #include "prompt/signals.h"
 
@@ -100,8 +101,8 @@ static void accept_rank(Front *front) {
 
 /* False if the job is to end instead: before or after the prompt, or at the third attempt. */
 static bool interrupt(Front *front) {
-  if (front->channel < 0 || front->interrupts == 2) return false;
   front->streams[0].mid_line |= isatty(STDOUT_FILENO); /* the terminal has echoed "^C" */
+  if (front->channel < 0 || front->interrupts == 2) return false;
   if (front->interrupts == 0) {
     channel_send(front->channel, FRAME_INTERRUPT, NULL, 0);
     front->interrupted_at = wait_clock();
@@ -112,6 +113,7 @@ static bool interrupt(Front *front) {
           stderr);
     front->interrupts = 2;
   }
+  processes_interrupt_programs(front->guardian.process);
   return true;
 }
 
@@ -139,6 +141,7 @@ int front_run(const Launch *launch) {
   signals_catch(SIGCHLD, true);
   input_open();
   bool ended = serve(&front);
+  if (!ended) end_line(&front.streams[0]);
   input_close();
   int status = guardian_finish(&front.guardian);
   signals_release();

@@ -1,12 +1,9 @@
 #include "prompt/guardian.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,6 +11,7 @@
 
 #include "core/wait.h"
 #include "prompt/channel.h"
+#include "prompt/processes.h"
 #include "prompt/signals.h"
 
 /* Time for the launcher to end the ranks on other hosts, which only it can reach. */
@@ -21,38 +19,6 @@ static const double GRACE_SECONDS = 2;
 
 static int exit_status(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
-}
-
-static pid_t parent_of(pid_t process) {
-  char text[256];
-  snprintf(text, sizeof text, "/proc/%d/stat", (int)process);
-  FILE *file = fopen(text, "re");
-  if (!file) return 0;
-  text[fread(text, 1, sizeof text - 1, file)] = '\0';
-  fclose(file);
-  const char *name_end = strrchr(text, ')'); /* "PID (NAME) STATE PARENT ..." */
-  return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
-}
-
-static bool kill_children(void) {
-  DIR *processes = opendir("/proc");
-  if (!processes) return false;
-  bool killed = false;
-  for (const struct dirent *entry = NULL; (entry = readdir(processes));) {
-    pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-    if (process > 0 && parent_of(process) == getpid() && kill(process, SIGKILL) == 0) killed = true;
-  }
-  closedir(processes);
-  return killed;
-}
-
-/* Launchers put ranks in sessions of their own, so no one signal reaches them all. But the children
- * of each process that dies become ours. */
-static void kill_descendants(void) {
-  while (kill_children()) {
-    wait(NULL);
-    while (waitpid(-1, NULL, WNOHANG) > 0) continue;
-  }
 }
 
 static bool has_ended(pid_t launcher, int *wait_status) {
@@ -94,7 +60,7 @@ static int guard(const Launch *launch, int lifeline, int output, int errors) {
     return 1;
   }
   int status = supervise(launcher, lifeline);
-  kill_descendants();
+  processes_kill_descendants();
   return status;
 }
 
