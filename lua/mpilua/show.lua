@@ -215,7 +215,7 @@ end
 ---@param options? mpilua.ShowOptions
 ---@return string
 function show(value, options)
-  local state = { open = {}, oneline = options and options.oneline }
+  local state = { open = {}, oneline = options and options.oneline } ---@type table<string, any>
   for name, default in pairs(DEFAULTS) do state[name] = options and options[name] or default end
   if not state.oneline then return broken(describe(value, state, 0), state.width, "") end
   state.total = math.min(state.total, state.width)

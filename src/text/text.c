@@ -1,5 +1,18 @@
 #include "text/text.h"
 
+#include <lauxlib.h>
+
+#include "text/lines.h"
+#include "text/paths.h"
+
+static const luaL_Reg functions[] = {{"glob", paths_glob}, {NULL, NULL}};
+
+static const luaL_Reg internal_functions[] = {
+    {"file_size", lines_file_size}, {"iterate_lines", lines_iterate}, {NULL, NULL}};
+
 void text_open(lua_State *L) {
-  (void)L;
+  luaL_setfuncs(L, functions, 0);
+  lua_getfield(L, -1, "internal");
+  luaL_setfuncs(L, internal_functions, 0);
+  lua_pop(L, 1);
 }

@@ -1,0 +1,33 @@
+---@meta
+
+---@class mpilua
+local mpi = {}
+
+---@class mpilua.Comm
+local Comm = {}
+
+---@class mpilua.LinesOptions
+---@field skip? integer How many lines to drop from the top of each file.
+
+---The paths that match a shell pattern, in byte order. Empty if none does.
+---@param pattern string May use `*`, `?`, `[a-z]`, `{a,b}` and a leading `~`.
+---@return string[]
+function mpi.glob(pattern) end
+
+---Iterates over this rank's share of the lines of some files, balanced by bytes. Each line goes to
+---one rank, in file order, without its LF or CRLF, and with its file's path and its byte offset.
+---@param paths string|string[]
+---@param options? mpilua.LinesOptions
+---@return fun(): string, string, integer
+function Comm:lines(paths, options) end
+
+---Iterates over this rank's block of `1..n`, as cut by `mpi.partition`.
+---@param n integer
+---@return fun(last: integer, previous: integer): integer?
+---@return integer
+---@return integer
+function Comm:range(n) end
+
+---Prints one line for each rank, in rank order, formatted as by `print`. Collective.
+---@param ... any
+function Comm:print(...) end
