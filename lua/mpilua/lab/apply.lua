@@ -1,0 +1,47 @@
+-- Calling an operator as a collective would, without letting it touch what the lab keeps.
+local serial = require "mpilua.serial"
+
+local apply = {}
+
+local IMMUTABLE = { ["nil"] = true, boolean = true, number = true, string = true }
+
+---@generic T
+---@param value T
+---@return T
+function apply.copy(value)
+  if IMMUTABLE[type(value)] then return value end
+  return serial.copy(value)
+end
+
+local copy = apply.copy
+
+-- The result is copied too: it has to be able to travel, and the operator may keep hold of it.
+local function combine(op, left, right)
+  return copy((op(copy(left), copy(right))))
+end
+
+---@param op mpilua.Reducer
+---@param left any
+---@param right any
+---@return boolean ok
+---@return any result_or_error
+function apply.protected(op, left, right)
+  return pcall(combine, op, left, right)
+end
+
+---@param values any[]
+---@param count integer
+---@param name fun(index: integer): string what to call a value that cannot be sent
+---@return any[]? copies
+---@return string? cause
+function apply.copy_each(values, count, name)
+  local copies = {}
+  for i = 1, count do
+    local ok, result = pcall(copy, values[i])
+    if not ok then return nil, ("%s: %s"):format(name(i), result) end
+    copies[i] = result
+  end
+  return copies
+end
+
+return apply

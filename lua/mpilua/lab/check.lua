@@ -1,0 +1,72 @@
+local apply = require "mpilua.lab.apply"
+local arguments = require "mpilua.arguments"
+local laws = require "mpilua.lab.laws"
+local report = require "mpilua.lab.report"
+local search = require "mpilua.lab.search"
+
+local OPTIONS = {
+  identity = "any", equal = "function", tolerance = "nonnegative", seed = "integer",
+}
+local DEFAULT_SEED = 1
+local CASES_FOR_A_LIST = 1000
+local SIZES = { 1, 2, 3, 4, 6, 8, 12, 16, 32, 64 }
+local SAMPLES_PER_SIZE, CASES_PER_SIZE = 16, 100
+
+---@return mpilua.SampleGroup[]? groups, string? cause
+local function listed_groups(samples)
+  local count = arguments.list_length(samples)
+  if not count then
+    return nil, "the samples must be a list or a function, not " .. arguments.brief(samples)
+  end
+  if count == 0 then return nil, "there are no samples" end
+  local values, cause = apply.copy_each(samples, count, function(i) return "sample " .. i end)
+  return values and { search.group(values, count, CASES_FOR_A_LIST) }, cause
+end
+
+-- Sizes are not mixed, since a hint may decide a shape that operands have to share.
+local function generated_groups(generate)
+  local groups = {}
+  for position, size in ipairs(SIZES) do
+    local values = {}
+    for i = 1, SAMPLES_PER_SIZE do values[i] = apply.copy((generate(size))) end
+    groups[position] = search.group(values, SAMPLES_PER_SIZE, CASES_PER_SIZE)
+  end
+  return groups
+end
+
+-- Lua cannot save the state of math.random. Going on from a number drawn beforehand keeps the
+-- caller's stream as repeatable, or as unpredictable, as it was.
+local function borrow_random(seed)
+  local resume = math.random(0)
+  math.randomseed(seed)
+  return setmetatable({}, { __close = function() math.randomseed(resume) end })
+end
+
+---@param op mpilua.Reducer
+---@param samples any[]|fun(size: integer): any
+---@param options? mpilua.CheckOptions
+---@return mpilua.Report
+return function(op, samples, options)
+  local cause = arguments.check("the operator", op, "function")
+    or arguments.check_options(options, OPTIONS)
+  if cause then error("lab.check: " .. cause, 2) end
+  options = options or {}
+  local _ <close> = borrow_random(options.seed or DEFAULT_SEED)
+  local make_groups = arguments.is_callable(samples) and generated_groups or listed_groups
+  local groups, why_not = make_groups(samples)
+  if not groups then error("lab.check: " .. why_not, 2) end
+
+  local subject = {
+    op = op, identity = apply.copy(options.identity),
+    equal = options.equal, tolerance = options.tolerance,
+  }
+  local outcomes = {}
+  for _, law in ipairs(laws.list) do
+    if law.name ~= "identity" or subject.identity ~= nil then
+      -- The results of an operator that is not associative would only make poor counterexamples.
+      local with_results = not (outcomes[1] and outcomes[1].failure)
+      outcomes[#outcomes + 1] = search.run(subject, law, groups, with_results)
+    end
+  end
+  return report(subject, outcomes)
+end
