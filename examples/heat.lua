@@ -1,0 +1,64 @@
+-- Usage: mpirun -n 4 mpilua examples/heat.lua [ROWS [COLUMNS [STEPS]]]
+--
+-- Heat spreads over a cold plate whose top edge is held at 100 degrees and whose other edges are
+-- held at 0. Each rank owns one tile of the plate, inside a halo: a ring of cells that mirror its
+-- neighbors' outermost ones. The output is the same, digit for digit, at any rank count.
+local mpi = require "mpilua"
+
+local HOT = 100.0
+
+local function count_argument(index, default)
+  local count = math.tointeger(tonumber(arg[index] or default))
+  if count and count >= 1 then return count end
+  error("usage: heat.lua [ROWS [COLUMNS [STEPS]]], all positive integers", 0)
+end
+
+local plate = { count_argument(1, 64), count_argument(2, 64) }
+local steps = count_argument(3, 500)
+
+local grid <close> = mpi.world:cart { 0, 0 }
+local extent = {}
+for axis = 1, 2 do
+  if plate[axis] < grid.dims[axis] then
+    error(("these ranks need a plate of at least %d by %d"):format(table.unpack(grid.dims)), 0)
+  end
+  local first, last = mpi.partition(plate[axis], grid.dims[axis], grid.coords[axis])
+  extent[axis] = last - first + 1
+end
+
+-- The tile's own cells are those from {2, 2} to `far`.
+local far = { extent[1] + 1, extent[2] + 1 }
+local tile = mpi.zeros("float64", extent[1] + 2, extent[2] + 2)
+if grid.coords[1] == 0 then tile[1]:fill(HOT) end
+
+-- The corners of the row (axis 1) or column (axis 2) at that index, without the halo's ends.
+local function line(axis, index)
+  local low, high = { 2, 2 }, { far[1], far[2] }
+  low[axis], high[axis] = index, index
+  return low, high
+end
+
+-- Past the plate's edge the partner is mpi.PROC_NULL: nothing arrives, and the halo stays as it is.
+local function pass_edge(axis, step, edge, halo)
+  local source, dest = grid:shift(axis, step)
+  local received = grid:sendrecv(tile:block(line(axis, edge)), { dest = dest, source = source })
+  if received then tile:set_block(line(axis, halo), received) end
+end
+
+local function shifted(down, right)
+  return tile:block({ 2 + down, 2 + right }, { far[1] + down, far[2] + right })
+end
+
+for _ = 1, steps do
+  for axis = 1, 2 do
+    pass_edge(axis, 1, far[axis], 1)
+    pass_edge(axis, -1, 2, far[axis] + 1)
+  end
+  local around = shifted(-1, 0) + shifted(1, 0) + shifted(0, -1) + shifted(0, 1)
+  tile:set_block({ 2, 2 }, (shifted(0, 0) + around) / 5)
+end
+
+local cells = shifted(0, 0)
+local mean = grid:exact_sum(cells) / (plate[1] * plate[2])
+local hottest = grid:reduce(cells:max(), mpi.MAX)
+if grid.rank == 0 then print(("mean %.17g, hottest %.17g"):format(mean, hottest)) end
