@@ -41,7 +41,8 @@ function steps.alltoall(comm, draw, check)
     if sparse and (source + 2 * dest) % gap > 0 then return nil end
     return make(source * comm.size + dest)
   end
-  local list = ranks[sparse and "list" or "packed"](comm, function(r) return entry(comm.rank, r) end)
+  local list = ranks.list(comm, function(dest) return entry(comm.rank, dest) end)
+  list.n = not sparse and comm.size or nil
   local name = sparse and "exchange" or "alltoall"
   check(ranks.list(comm, function(r) return entry(r, comm.rank) end), comm[name](comm, list), name)
 end
