@@ -38,7 +38,8 @@ function huge.check(data, seed, bytes, terms)
   local sum = seed * bytes
   for index = bytes, 1, -STRIDE do
     local extra = mark(index) * (terms or 1)
-    expect.same(seed + extra, mpi.isarray(data) and data[index] or data:byte(index), "byte " .. index)
+    local byte = mpi.isarray(data) and data[index] or data:byte(index)
+    expect.same(seed + extra, byte, "byte " .. index)
     sum = sum + extra
   end
   expect.same(sum, sum_of(data), "sum")

@@ -1,0 +1,81 @@
+local launch = require "tests.support.launch"
+local scripted = require "tests.support.scripted"
+
+-- Fails each allocation of each call on each rank in turn, from the place in its arguments on.
+-- Before every attempt rank 0 writes down the place, so that a job that aborts can be resumed.
+local SCRIPT = [[
+  local fail = require "failing_allocator"
+  local small, large = mpi.zeros("int32", 3):fill(1), mpi.zeros("int32", 6000):fill(1)
+  local record, text = { name = "x", { 1.5, small } }, ("x"):rep(20000)
+  local function left(a) return a end
+  local function each(value) return { value, value, value } end
+  local calls = {
+    { "bcast", record, 1 }, { "bcast", { text, large } }, { "gather", text, 2 },
+    { "allgather", record }, { "scatter", each(large) }, { "alltoall", each(record) },
+    { "exchange", { text, record } }, { "reduce", record, left, 1 }, { "allreduce", text, left },
+    { "allreduce", { a = 1, b = small }, mpi.SUM }, { "allreduce", large, mpi.SUM },
+    { "scan", { text }, left }, { "exscan", large, mpi.MAX },
+    { "reduce_scatter", each(small), mpi.SUM }, { "gatherv", large }, { "allgatherv", small },
+    { "scatterv", large }, { "alltoallv", each(large) },
+  }
+
+  -- Returns whether the call got as far as that allocation.
+  local function attempt(call, wanted, culprit, nth)
+    local method, value, second, third = world[call[1] ], table.unpack(call, 2, 4)
+    fail(world.rank == culprit and nth or 0)
+    local ok, result = pcall(method, world, value, second, third)
+    local reached = fail(0)
+    local verdict = ok or result
+    expect.same(each(verdict), world:allgather(verdict), call[1])
+    if ok then expect.same(wanted, result, call[1]) else expect.mentions(result, "memory") end
+    return world:bcast(reached, culprit)
+  end
+
+  local function blocks_held()
+    for _ = 1, 3 do collectgarbage() end
+    return (select(2, fail(0)))
+  end
+
+  local place, nth = tonumber(arg[1]), tonumber(arg[2])
+  local log = world.rank == 0 and assert(io.open("attempts", "a"))
+  for at = place, 3 * #calls - 1 do
+    local call = calls[at // 3 + 1]
+    local wanted = world[call[1] ](world, table.unpack(call, 2, 4))
+    local first = nth
+    repeat
+      if log then log:write(at, " ", nth, "\n"):flush() end
+      world:barrier()
+      nth = nth + 1
+    until not attempt(call, wanted, at % 3, nth - 1)
+    -- Caches are warm by now, so doing it all again may leave nothing more behind.
+    local before = blocks_held()
+    for again = first, nth do attempt(call, wanted, at % 3, again) end
+    local leaked = blocks_held() - before
+    assert(leaked <= 0, ("%s leaked %d blocks"):format(call[1], leaked))
+    nth = 1
+  end
+]]
+
+-- The sanitizer has an allocator of its own.
+if not launch.sanitizer then
+  describe("each allocation inside a collective, failed in turn,", function()
+    it("is an error on all ranks or a reported abort, and leaks nothing", function()
+      local folder, library = launch.folder(), launch.build .. "/tests/failing_allocator.so"
+      local place, nth = 0, 1
+      repeat
+        local job = scripted.run {
+          ranks = 3, script = SCRIPT, cwd = folder, args = { place, nth },
+          program = { "env", "LD_PRELOAD=" .. library, "LUA_CPATH=" .. library, launch.binary },
+        }
+        if job.status ~= 0 then
+          assert.equal(1, job.status, job.stderr)
+          assert.matches("memory", job.stderr)
+          assert.not_matches("traceback", job.stderr)
+          place, nth = launch.read(folder .. "/attempts"):match("(%d+) (%d+)\n$")
+          nth = tonumber(nth) + 1
+        end
+      until job.status == 0
+      assert.is_true(#launch.lines(launch.read(folder .. "/attempts")) > 200)
+    end)
+  end)
+end
