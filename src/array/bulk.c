@@ -3,6 +3,7 @@
 
 #include "array/internal.h"
 #include "base/cast.h"
+#include "vector/vector.h"
 #include "base/simd.h"
 
 /* mpi.zeros(dtype, d1, ...) -> array */
@@ -83,7 +84,8 @@ static int bulk_map(lua_State *L) {
   if (!lua_isnoneornil(L, 3)) layout.dtype = array_check_dtype(L, 3);
   luaL_argexpected(L, lua_isfunction(L, 2) || luaL_getmetafield(L, 2, "__call"), 2, "function");
   char *out = array_new(L, &layout)->data;
-  size_t done = 0;
+  size_t done = vector_apply(L, 2, (VectorSignature){from, layout.dtype, 1}, out,
+                             (const void *[]){array->data}, array->count);
   for (; done < array->count; done++) {
     lua_pushvalue(L, 2);
     array_push_element(L, from, (char *)array->data + done * dtype_size(from));
