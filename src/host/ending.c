@@ -1,6 +1,7 @@
 #include "host/ending.h"
 
 #include <lauxlib.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,7 +9,9 @@
 #include "core/runtime.h"
 #include "host/failure.h"
 #include "host/job.h"
+#include "host/monitor.h"
 #include "host/output.h"
+#include "host/pause.h"
 
 static pid_t rank_process; /* 0 once the rank has ended */
 
@@ -19,8 +22,16 @@ static bool is_running_rank(void) {
 
 static void finish(void) {
   rank_process = 0;
+  pause_set_state(NULL);
+  monitor_end_script();
+  /* While this rank serves the others, one of them may yet abort the job. */
+  fflush(NULL);
   output_drain();
   runtime_finish();
+  int status = monitor_finish();
+  if (status != 0) failure_end_job(status, "", "");
+  output_drain();
+  signal(SIGINT, SIG_IGN);
   job_finish();
 }
 
@@ -43,10 +54,15 @@ _Noreturn void ending_exit(int status) {
   exit(status);
 }
 
+void ending_close_state(lua_State *L) {
+  pause_set_state(NULL);
+  lua_close(L);
+}
+
 int ending_lua_exit(lua_State *L) {
   lua_Integer code = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : luaL_optinteger(L, 1, 0);
   int status = (int)(code & 0xFF);
   if (code != 0 && status == 0) status = STATUS_ERROR;
-  if (lua_toboolean(L, 2)) lua_close(L);
+  if (lua_toboolean(L, 2)) ending_close_state(L);
   ending_exit(status);
 }

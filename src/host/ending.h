@@ -10,6 +10,9 @@ void ending_start(void);
 /* With status 0, serves the other ranks until they have all ended; any other ends the job. */
 _Noreturn void ending_exit(int status);
 
+/* Runs its finalizers, which may still communicate. */
+void ending_close_state(lua_State *L);
+
 /* os.exit */
 int ending_lua_exit(lua_State *L);
 

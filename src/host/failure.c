@@ -100,6 +100,7 @@ static void print_reports(const Buffer *reports) {
 _Noreturn void failure_end_job(int status, const char *message, const char *traceback) {
   static Hearing hearing;
   wait_set_observer(NULL);
+  fflush(NULL);
   output_drain();
   if (*message)
     reports_add(&hearing.reports,

@@ -28,23 +28,63 @@ void job_post(Span data, int dest, Tag tag) {
   MPI_Request_free(&request);
 }
 
-int job_poll(Buffer *buffer, Tag tag) {
-  int found = 0;
-  MPI_Message message = MPI_MESSAGE_NULL;
+typedef struct {
+  int source;
+  Tag tag;
+  MPI_Message message;
   MPI_Status status;
-  MPI_Improbe(MPI_ANY_SOURCE, (int)tag, job.comm, &found, &message, &status);
-  if (!found) return -1;
+} Probe;
+
+static bool has_arrived(void *context) {
+  Probe *probe = context;
+  int found = 0;
+  MPI_Improbe(probe->source, (int)probe->tag, job.comm, &found, &probe->message, &probe->status);
+  return found;
+}
+
+static MPI_Request start_appending(Buffer *buffer, Probe *probe) {
   int size = 0;
-  MPI_Get_count(&status, MPI_BYTE, &size);
+  MPI_Get_count(&probe->status, MPI_BYTE, &size);
   unsigned char *place = NULL;
   if (size > 0) {
-    if (!buffer_reserve(buffer, (size_t)size)) runtime_fail("not enough memory");
+    if (!buffer || !buffer_reserve(buffer, (size_t)size)) runtime_fail("not enough memory");
     place = buffer->data + buffer->size;
     buffer->size += (size_t)size;
   }
-  /* Blocking, since the watchdog's thread may not use the wait loop; the sender is polling. */
-  MPI_Mrecv(place, size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
-  return status.MPI_SOURCE;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Imrecv(place, size, MPI_BYTE, &probe->message, &request);
+  return request;
+}
+
+int job_poll(Buffer *buffer, Tag tag) {
+  Probe probe = {.source = MPI_ANY_SOURCE, .tag = tag};
+  if (!has_arrived(&probe)) return -1;
+  MPI_Request request = start_appending(buffer, &probe);
+  /* The watchdog's thread may not use the wait loop, and the sender is polling. */
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return probe.status.MPI_SOURCE;
+}
+
+void job_hand_in(Span data) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Issend(data.data, (int)data.size, MPI_BYTE, 0, TAG_HAND_IN, job.comm, &request);
+  wait_for_request(&request, MPI_STATUS_IGNORE);
+}
+
+void job_collect(Buffer *buffer, int source) {
+  Probe probe = {.source = source, .tag = TAG_HAND_IN};
+  wait_until(&(Wait){.done = has_arrived, .context = &probe});
+  buffer->size = 0;
+  MPI_Request request = start_appending(buffer, &probe);
+  wait_for_request(&request, MPI_STATUS_IGNORE);
+}
+
+double job_maximum(double value) {
+  double maximum = value;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(&value, &maximum, 1, MPI_DOUBLE, MPI_MAX, job.comm, &request);
+  wait_for_request(&request, MPI_STATUS_IGNORE);
+  return maximum;
 }
 
 void job_barrier(void) {

@@ -16,8 +16,7 @@ typedef enum {
   TAG_TIMEOUT_ALARM,
   TAG_TIMEOUT_QUESTION,
   TAG_TIMEOUT_ANSWER,
-  TAG_COLLECT_REQUEST,
-  TAG_COLLECT_PIECE
+  TAG_HAND_IN
 } Tag;
 
 typedef struct {
@@ -39,7 +38,13 @@ void job_post(Span data, int dest, Tag tag);
  * returns -1 if there is none. */
 int job_poll(Buffer *buffer, Tag tag);
 
+/* Sends to rank 0, and waits until that has called job_collect, which replaces the content of
+ * `buffer`. So rank 0 holds one piece at a time, however many ranks there are. */
+void job_hand_in(Span data);
+void job_collect(Buffer *buffer, int source);
+
 /* Collective. */
+double job_maximum(double value);
 void job_barrier(void);
 void job_broadcast(void *data, int size);
 

@@ -3,8 +3,11 @@
 
 #include "core/runtime.h"
 #include "host/ending.h"
+#include "host/failure.h"
+#include "host/interrupt.h"
 #include "host/job.h"
 #include "host/launcher.h"
+#include "host/monitor.h"
 #include "host/options.h"
 #include "host/output.h"
 #include "host/script.h"
@@ -33,20 +36,34 @@ static int show_usage(void) {
   return options.complaint[0] ? STATUS_USAGE : 0;
 }
 
+static int prepare_prompt(lua_State *L) {
+  prompt_prepare(L);
+  return 0;
+}
+
 static int run_lua(void) {
   lua_State *L = script_open(&options);
-  if (options.prompt) prompt_prepare(L);
+  interrupt_enable();
+  if (options.prompt) script_protect(L, prepare_prompt, NULL);
+  monitor_start(&options);
   script_run(L, &options);
-  int status = options.prompt ? prompt_run(L, output_drain) : 0;
-  if (status == 0) lua_close(L);
-  return status;
+  if (options.prompt) {
+    monitor_end_script();
+    int status = prompt_run(L, output_drain);
+    if (status != 0) return status;
+  }
+  ending_close_state(L);
+  return 0;
 }
 
 static int run_rank(void) {
-  job_start(MPI_THREAD_SINGLE);
+  interrupt_catch();
+  bool has_threads = job_start(options.timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
   ending_start();
   if (launcher_report_mismatch()) return STATUS_USAGE;
   if (job.size > 1 || options.tag_output) output_start(options.tag_output);
+  if (!has_threads)
+    failure_end_job(STATUS_USAGE, "'--timeout' needs an MPI with MPI_THREAD_MULTIPLE", "");
   if (options.version && job.rank == 0) print_version();
   return run_lua();
 }

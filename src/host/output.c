@@ -99,9 +99,16 @@ void output_start(bool tag) {
   stderr = replace(stderr, &streams[1]);
 }
 
+static void flush(FILE *file, Stream *stream) {
+  flockfile(file);
+  fflush(file);
+  emit(stream, stream->size);
+  funlockfile(file);
+}
+
 void output_drain(void) {
-  fflush(NULL);
-  for (int i = 0; i < 2; i++) emit(&streams[i], streams[i].size);
+  flush(stdout, &streams[0]);
+  flush(stderr, &streams[1]);
   wait_until_read(STDOUT_FILENO);
   wait_until_read(STDERR_FILENO);
 }

@@ -10,7 +10,9 @@
 #include "core/runtime.h"
 #include "host/ending.h"
 #include "host/failure.h"
+#include "host/interrupt.h"
 #include "host/job.h"
+#include "host/pause.h"
 #include "host/traceback.h"
 #include "mpilua.h"
 
@@ -38,7 +40,8 @@ static void set_arguments(lua_State *L, const Options *options) {
 }
 
 static void adapt_os_library(lua_State *L) {
-  static const luaL_Reg functions[] = {{"exit", ending_lua_exit}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"execute", interrupt_lua_execute}, {"exit", ending_lua_exit}, {NULL, NULL}};
   lua_getglobal(L, LUA_OSLIBNAME);
   luaL_setfuncs(L, functions, 0);
   lua_pop(L, 1);
@@ -67,6 +70,7 @@ lua_State *script_open(const Options *options) {
   lua_State *L = luaL_newstate();
   if (!L) runtime_fail("not enough memory");
   script_protect(L, open_libraries, options);
+  pause_set_state(L);
   lua_gc(L, LUA_GCGEN, 0, 0); /* as in stock lua */
   return L;
 }
@@ -83,10 +87,6 @@ static int set_globals(lua_State *L) {
   lua_setglobal(L, "world");
   lua_setglobal(L, "mpi");
   return 0;
-}
-
-void script_set_globals(lua_State *L) {
-  script_protect(L, set_globals, NULL);
 }
 
 static void check_loaded(lua_State *L, int status) {
@@ -186,6 +186,6 @@ static int run_all(lua_State *L) {
 }
 
 void script_run(lua_State *L, const Options *options) {
-  if (options->executes) script_set_globals(L);
+  if (options->executes) script_protect(L, set_globals, NULL);
   script_protect(L, run_all, options);
 }

@@ -10,8 +10,6 @@
 lua_State *script_open(const Options *options);
 /* LUA_INIT, then -e, -l and -W in order, then the script. */
 void script_run(lua_State *L, const Options *options);
-/* Sets the globals `mpi` and `world`. */
-void script_set_globals(lua_State *L);
 /* Calls `function` with `context` as a light userdata. */
 void script_protect(lua_State *L, lua_CFunction function, const void *context);
 

@@ -161,4 +161,9 @@ function launch.succeed(job)
   return result
 end
 
+-- For the few things that differ between MPIs.
+function launch.is_open_mpi()
+  return launch.succeed({ options = { "-v" } }).stdout:find("Open MPI") ~= nil
+end
+
 return launch

@@ -1,6 +1,7 @@
 -- mpilua --busted: every rank runs busted in step, and all of them learn each verdict, so that they
 -- skip and count the same tests. Only rank 0 reports.
-local world = require("mpilua").world
+local mpi = require "mpilua"
+local world = mpi.world
 
 ---@class mpilua.host.Verdict
 ---@field status "failure"|"error"|"pending"
@@ -109,6 +110,15 @@ local function run_in_step(busted)
   end)
 end
 
+---Specs have a table of busted's for their globals. A function that a spec sends must find the
+---receiver's, rather than take all of busted along.
+---@param busted table
+local function register_environment(busted)
+  local function get_environment() return _ENV end
+  busted.wrap(get_environment)
+  mpi.register("busted.environment", get_environment())
+end
+
 local function share_seeds()
   local utils = require "busted.utils"
   local urandom = utils.urandom
@@ -134,14 +144,14 @@ return function()
   if not found then
     error("--busted needs busted for Lua 5.4 (on Debian, the package lua-busted): " .. runner, 0)
   end
-  if not (world and world.try) then return runner { standalone = false } end
   local new_core = require "busted.core"
   package.loaded["busted.core"] = function()
     local busted = new_core()
-    run_in_step(busted)
+    if mpi.register then register_environment(busted) end
+    if world and world.try then run_in_step(busted) end
     return busted
   end
-  share_seeds()
-  if world.rank > 0 then silence(runner) end
+  if world then share_seeds() end
+  if world and world.rank > 0 then silence(runner) end
   runner { standalone = false }
 end

@@ -1,0 +1,23 @@
+/* Numbers the call sites that this rank comes across, from 0. */
+#ifndef MPILUA_HOST_SITES_H
+#define MPILUA_HOST_SITES_H
+
+#include <stddef.h>
+
+#include "binding/observer.h"
+
+enum { CALL_SIZE = 32 };
+
+typedef struct {
+  char call[CALL_SIZE];
+  char place[SITE_SIZE];
+} Site;
+
+/* Cuts what is too long, and zeroes the rest. Safe in signal handlers. */
+void sites_fill(Site *site, const char *call, const char *place);
+
+size_t sites_number(const Site *site);
+/* Good until the next new site. */
+const Site *sites_at(size_t number);
+
+#endif

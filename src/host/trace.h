@@ -1,0 +1,15 @@
+/* --trace: every call as an event in Chrome's trace format, with a track for each rank. */
+#ifndef MPILUA_HOST_TRACE_H
+#define MPILUA_HOST_TRACE_H
+
+#include <stdbool.h>
+
+#include "host/monitor.h"
+
+/* Ends the job if the file cannot be written, which is better learnt before the job than after. */
+void trace_open(const char *path);
+void trace_add(const Measurement *call);
+/* Collective. False on rank 0, which has said why, if writing failed. */
+bool trace_write(void);
+
+#endif

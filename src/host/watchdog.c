@@ -1,0 +1,179 @@
+/* A rank that has waited too long alarms rank 0, which asks every rank where it is, prints the
+ * answers and ends the job. If rank 0 does not stir, the rank does all that itself. */
+#include "host/watchdog.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/activity.h"
+#include "core/runtime.h"
+#include "core/wait.h"
+#include "host/job.h"
+#include "host/output.h"
+#include "host/pause.h"
+#include "host/reports.h"
+#include "host/sites.h"
+#include "host/stall.h"
+
+enum { NANOSECONDS_PER_LOOK = 50000000, NANOSECONDS_PER_NAP = 2000000 };
+static const double SECONDS_FOR_PAUSE = 1;
+static const double SECONDS_FOR_ANSWERS = 3;
+static const double SECONDS_FOR_RANK_0 = 3;
+
+typedef struct {
+  Site last; /* the call that is open, or else the latest */
+  bool is_in_call;
+  bool has_ended;
+} Position;
+
+static double limit;
+static pthread_t thread;
+static sem_t stop;
+static pthread_mutex_t position_lock = PTHREAD_MUTEX_INITIALIZER;
+static Position position;
+static Site paused;
+static atomic_bool has_paused;
+
+void watchdog_begin_call(const char *call, const char *site) {
+  pthread_mutex_lock(&position_lock);
+  sites_fill(&position.last, call, site);
+  position.is_in_call = true;
+  pthread_mutex_unlock(&position_lock);
+}
+
+void watchdog_end_call(void) {
+  pthread_mutex_lock(&position_lock);
+  position.is_in_call = false;
+  pthread_mutex_unlock(&position_lock);
+}
+
+void watchdog_end_script(void) {
+  pthread_mutex_lock(&position_lock);
+  position.has_ended = true;
+  pthread_mutex_unlock(&position_lock);
+}
+
+/* Returns for how long the script has been waiting for another rank, or a negative number. */
+static double look(Position *now) {
+  pthread_mutex_lock(&position_lock);
+  *now = position;
+  double since = activity.waiting_since;
+  pthread_mutex_unlock(&position_lock);
+  return now->is_in_call && !now->has_ended && since > 0 ? wait_clock() - since : -1;
+}
+
+/* This thread may not use the wait loop, which works on the main thread's requests. */
+static bool nap_until(double deadline) {
+  nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_NAP}, NULL);
+  return wait_clock() < deadline;
+}
+
+static void note_pause(const Pause *pause) {
+  sites_fill(&paused, pause->function, pause->site);
+  has_paused = true;
+}
+
+static bool describe_busy(Buffer *text) {
+  pause_request(note_pause);
+  for (double deadline = wait_clock() + SECONDS_FOR_PAUSE; !has_paused;)
+    if (!nap_until(deadline)) return false;
+  if (!*paused.place) return false;
+  return buffer_format(text, "busy %s%s%sat %s", *paused.call ? "in " : "", paused.call,
+                       *paused.call ? " " : "", paused.place);
+}
+
+static void describe_self(Buffer *reports) {
+  Position now;
+  Buffer text = {0};
+  int awaited = AWAITED_UNKNOWN;
+  if (look(&now) >= 0) {
+    awaited = activity.awaited;
+    buffer_format(&text, "waiting in %s at %s", now.last.call, now.last.place);
+  } else if (now.has_ended || !describe_busy(&text)) {
+    buffer_format(&text, now.has_ended ? "ended" : "busy");
+    if (*now.last.call) buffer_format(&text, ", last in %s at %s", now.last.call, now.last.place);
+  }
+  reports_add(reports, (Report){job.rank, awaited, text.size ? (char *)text.data : "?", NULL});
+  buffer_free(&text);
+}
+
+static _Noreturn void inquire(int alarmed) {
+  static Buffer reports;
+  for (int rank = 0; rank < job.size; rank++)
+    if (rank != job.rank) job_post((Span){0}, rank, TAG_TIMEOUT_QUESTION);
+  double deadline = wait_clock() + SECONDS_FOR_ANSWERS;
+  describe_self(&reports);
+  for (int missing = job.size - 1; missing > 0 && nap_until(deadline);)
+    while (job_poll(&reports, TAG_TIMEOUT_ANSWER) >= 0) missing--;
+  fprintf(stderr, "mpilua: time-out: rank %d has waited for %g s\n", alarmed, limit);
+  stall_print(&reports);
+  output_close();
+  /* Not runtime_abort: it flushes all files, and the main thread may be stuck holding one. */
+  MPI_Abort(MPI_COMM_WORLD, STATUS_ERROR);
+  runtime_abort(STATUS_ERROR);
+}
+
+/* The job is ending now, even if this rank's wait should come to an end first. */
+static _Noreturn void answer(int inquirer) {
+  static Buffer report;
+  describe_self(&report);
+  job_post((Span){report.data, report.size}, inquirer, TAG_TIMEOUT_ANSWER);
+  for (double deadline = wait_clock() + 3 * SECONDS_FOR_ANSWERS; nap_until(deadline);)
+    job_poll(NULL, TAG_TIMEOUT_QUESTION);
+  inquire(inquirer);
+}
+
+static void answer_if_asked(void) {
+  int inquirer = job_poll(NULL, TAG_TIMEOUT_QUESTION);
+  if (inquirer >= 0) answer(inquirer);
+}
+
+static _Noreturn void raise_alarm(void) {
+  if (job.rank > 0) {
+    job_post((Span){0}, 0, TAG_TIMEOUT_ALARM);
+    /* Staggered, so that one rank takes over and not all. */
+    double deadline = wait_clock() + SECONDS_FOR_RANK_0 * (1 + (double)job.rank / job.size);
+    while (nap_until(deadline)) answer_if_asked();
+  }
+  inquire(job.rank);
+}
+
+static bool is_stopped_soon(void) {
+  struct timespec until;
+  clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_nsec += NANOSECONDS_PER_LOOK;
+  until.tv_sec += until.tv_nsec / 1000000000;
+  until.tv_nsec %= 1000000000;
+  return sem_timedwait(&stop, &until) == 0;
+}
+
+static void *watch(void *unused) {
+  while (!is_stopped_soon()) {
+    answer_if_asked();
+    int alarmed = job_poll(NULL, TAG_TIMEOUT_ALARM);
+    if (alarmed >= 0) inquire(alarmed);
+    if (look(&(Position){0}) >= limit) raise_alarm();
+  }
+  return unused;
+}
+
+void watchdog_start(double seconds) {
+  limit = seconds;
+  sem_init(&stop, 0, 0);
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  int error = pthread_create(&thread, NULL, watch, NULL);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (error) runtime_fail("--timeout cannot start its thread: %s", strerror(error));
+}
+
+void watchdog_stop(void) {
+  sem_post(&stop);
+  pthread_join(thread, NULL);
+}

@@ -1,0 +1,180 @@
+local launch = require "tests.support.launch"
+
+-- On one line, so that a script's own lines keep their numbers.
+local PRELUDE = "local mpi = require 'mpilua' local world = mpi.world "
+
+local function run(ranks, script)
+  return launch.run { ranks = ranks, script = PRELUDE .. script }
+end
+
+local function messages(job)
+  local lines = {}
+  for line in job.stderr:gmatch("mpilua: ([^\n]*)") do lines[#lines + 1] = line end
+  return lines
+end
+
+describe("an uncaught error", function()
+  it("is shown with a traceback, and without a rank when there is only one", function()
+    local job = run(nil, "local function f() error 'boom' end\nf()")
+    assert.same({ 1, { "job.lua:1: boom" } }, { job.status, messages(job) })
+    assert.matches("stack traceback:.*job.lua:1: in local 'f'.*job.lua:2: in main", job.stderr)
+  end)
+
+  for _, case in ipairs {
+    { "{}", "(error object is a table value)" },
+    { "nil", "(error object is a nil value)" },
+    { "42", "42" },
+    { "'', 0", "(error with an empty message)" },
+    { [['a\0b', 0]], [[a\0b]] },
+    { "setmetatable({}, { __tostring = function() return 'mine' end })", "mine" },
+  } do
+    it("may be error(" .. case[1] .. ")", function()
+      local job = run(nil, "error(" .. case[1] .. ")")
+      assert.same({ 1, { case[2] } }, { job.status, messages(job) })
+    end)
+  end
+
+  it("may be a stack overflow", function()
+    local job = run(2, "local function f() return 1 + f() end f()")
+    assert.equal(1, job.status)
+    assert.matches("stack overflow", job.stderr)
+  end)
+
+  it("needs no traceback if the script cannot be loaded", function()
+    for _, job in ipairs { run(3, "x = = 1"), launch.run { ranks = 3, args = { "absent.lua" } } } do
+      assert.same({ 1, 1 }, { job.status, #messages(job) })
+      assert.not_matches("traceback", job.stderr)
+    end
+  end)
+
+  for _, others in ipairs { "world:barrier()", "world:recv(2)", "while true do end", "" } do
+    it(("on one rank is all that is said while the others do %q"):format(others), function()
+      local job = run(4, [[
+        if world.rank == 2 then
+          io.write("last words")
+          local pair <close> = mpi.self:dup()
+          error "boom"
+        end ]] .. others)
+      assert.same({ 1, { "rank 2: job.lua:4: boom" } }, { job.status, messages(job) })
+      assert.matches("stack traceback", job.stderr)
+      assert.matches("^last words", job.stdout)
+    end)
+  end
+
+  -- 34 ranks need a second level of teams.
+  for _, ranks in ipairs { 5, 34 } do
+    it(("on all of %d ranks is shown once"):format(ranks), function()
+      local job = run(ranks, "world:barrier() error 'boom'")
+      assert.same({ 1, 1 }, { job.status, #messages(job) })
+      assert.matches("^ranks [%d, -]+: job.lua:1: boom$", messages(job)[1])
+      assert.equal(1, launch.count(job.stderr, "stack traceback"))
+    end)
+  end
+
+  it("on some ranks is shown once", function()
+    local job = run(6, "world:barrier() assert(world.rank % 3 == 0, 'boom') world:barrier()")
+    assert.same({ "ranks 1-2, 4-5: boom" }, messages(job))
+  end)
+
+  it("that differs on every rank is shown for the first few", function()
+    local job = run(6, "world:barrier() error('boom ' .. world.rank, 0)")
+    assert.same({ "rank 0: boom 0", "rank 1: boom 1", "rank 2: boom 2", "rank 3: boom 3",
+      "2 more ranks failed with other errors" }, messages(job))
+  end)
+end)
+
+describe("the exit status", function()
+  for _, case in ipairs {
+    { "os.exit(3)", 3 },
+    { "os.exit(7, true)", 7 },
+    { "os.exit(false)", 1 },
+    { "os.exit(256)", 1 },
+    { "os.exit(1 << 32)", 1 },
+    { "os.exit(-1)", 255 },
+    { "mpi.abort(5)", 5 },
+    { "mpi.abort(512)", 1 },
+  } do
+    it(("is %d after %s on one rank"):format(case[2], case[1]), function()
+      local job = run(3, ("if world.rank == 1 then %s end world:barrier()"):format(case[1]))
+      assert.equal(case[2], job.status)
+      assert.not_matches("has ended", job.stderr)
+      assert.equal(case[2], run(nil, case[1]).status)
+    end)
+  end
+
+  it("is 0 after os.exit(0) on one rank, and the others run on", function()
+    local job = run(3, [[
+      if world.rank > 0 then os.exit(0, world.rank == 2) end
+      mpi.sleep(0.4)
+      print "done"]])
+    assert.same({ 0, "done\n" }, { job.status, job.stdout })
+  end)
+
+  it("is 1 if a rank waits for one that has called os.exit(0)", function()
+    local job = run(2, "if world.rank == 1 then os.exit(0) end world:barrier()")
+    assert.equal(1, job.status)
+    assert.matches("ended", job.stderr)
+  end)
+
+  it("does not cut off the rank that prints the usage line", function()
+    local job = run(4, [[
+      world:barrier()
+      if world.rank == 0 then mpi.sleep(0.02) io.stderr:write("usage: job") end
+      os.exit(2)]])
+    assert.equal(2, job.status)
+    assert.matches("usage: job", job.stderr)
+  end)
+
+  it("leaves the files of a rank that has ended complete when another fails", function()
+    local job = run(2, [[
+      if world.rank == 0 then FILE = io.open("out", "w"):write("data") os.exit(0) end
+      pcall(world.barrier, world)
+      error "boom"]])
+    assert.same({ 1, "data" }, { job.status, launch.read(job.folder .. "/out") })
+  end)
+end)
+
+describe("Ctrl-C", function()
+  -- Once every rank runs `statement`, signals as a terminal does: the launcher passes it on.
+  local function interrupt(ranks, statement)
+    local script = [[
+      world:barrier()
+      if world.rank == 0 then io.open("ready", "w"):close() end
+      ]] .. statement
+    local job = { ranks = ranks, script = PRELUDE .. script }
+    return launch.shell(
+      "{ until [ -e ready ]; do sleep 0.02; done; sleep 0.2; kill -INT 0; } & exec "
+        .. launch.command(job),
+      { cwd = launch.folder { ["job.lua"] = job.script } })
+  end
+
+  for _, statement in ipairs {
+    "while true do pcall(function() while true do end end) end",
+    "world:recv()",
+    "coroutine.wrap(function() while true do end end)()",
+    "for _ = 1, 100 do os.execute 'sleep 100' end",
+  } do
+    it("ends " .. statement, function()
+      local job = interrupt(nil, statement)
+      assert.same({ 130, { "interrupted at job.lua:3" } }, { job.status, messages(job) })
+    end)
+
+    it("through the launcher ends " .. statement, function()
+      if launch.is_open_mpi() then return pending("Open MPI's launcher picks its own status") end
+      local job = interrupt(3, statement)
+      assert.equal(130, job.status)
+      assert.matches("interrupted at job.lua:3", job.stderr)
+    end)
+  end
+
+  it("on one rank ends the job, and flushes that rank's files", function()
+    local job = run(3, [[
+      if world.rank == 1 then
+        FILE = io.open("out", "w"):write("data")
+        os.execute "kill -INT $PPID"
+      end
+      world:barrier()]])
+    assert.same({ 130, { "rank 1: interrupted at job.lua:3" } }, { job.status, messages(job) })
+    assert.equal("data", launch.read(job.folder .. "/out"))
+  end)
+end)
