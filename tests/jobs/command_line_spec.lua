@@ -66,7 +66,8 @@ describe("the command line", function()
   it("reads a script of several pieces from the input", function()
     for _, size in ipairs { 65536, 200000 } do
       local ending = "\nprint 'end'"
-      assert.equal("end\n", output { options = { "-" }, stdin = (" "):rep(size - #ending) .. ending })
+      local script = (" "):rep(size - #ending) .. ending
+      assert.equal("end\n", output { options = { "-" }, stdin = script })
     end
   end)
 

@@ -43,7 +43,7 @@ end
 ---@param rank integer
 ---@return mpilua.host.Verdict
 local function attribute(verdicts, rank)
-  local verdict = assert(verdicts[rank + 1])
+  local verdict = verdicts[rank + 1] --[[@as mpilua.host.Verdict]]
   for _, other in ipairs(verdicts) do
     if not other or other.message ~= verdict.message then
       verdict.message = ("rank %d: %s"):format(rank, verdict.message)
