@@ -3,20 +3,11 @@
 #include "codec/decoder.h"
 
 #include <lauxlib.h>
-#include <limits.h>
 
 #include "codec/names.h"
 #include "codec/scalar.h"
 
-/* Stack slots above the base, each nil until it is needed. */
-enum {
-  SHARED = 1, /* values by offset; for an upvalue its function, and at minus the offset its index */
-  FRAMES,     /* a userdata, once the first frames are outgrown */
-  UNSETTLED,  /* a list of the tables whose metatables may have been incomplete when set */
-  OWN_SLOTS = UNSETTLED
-};
-
-enum { FIRST_FRAMES = 8, SLOTS_PER_FRAME = 2, WORKING_SLOTS = 12, LARGEST_PAIR_CLASS = 31 };
+enum { FIRST_FRAMES = 8, SLOTS_PER_FRAME = 2, WORKING_SLOTS = 12 };
 
 /* Which part of a container the next value is. */
 typedef enum {
@@ -38,7 +29,7 @@ struct DecoderFrame {
 };
 
 static void reserve_stack(lua_State *L, int frames) {
-  if (!lua_checkstack(L, OWN_SLOTS + SLOTS_PER_FRAME * frames + WORKING_SLOTS))
+  if (!lua_checkstack(L, DECODER_OWN_SLOTS + SLOTS_PER_FRAME * frames + WORKING_SLOTS))
     decoder_fail(L, "not enough memory");
 }
 
@@ -49,20 +40,11 @@ static void grow_frames(Decoder *decoder) {
   DecoderFrame *frames = lua_newuserdatauv(decoder->L, (size_t)capacity * sizeof *frames, 0);
   decoder->frames = memcpy(frames, decoder->frames, (size_t)decoder->depth * sizeof *frames);
   decoder->frame_capacity = capacity;
-  lua_replace(decoder->L, decoder->base + FRAMES);
-}
-
-static int own_table(Decoder *decoder, int which) {
-  int slot = decoder->base + which;
-  if (lua_isnil(decoder->L, slot)) {
-    lua_newtable(decoder->L);
-    lua_replace(decoder->L, slot);
-  }
-  return slot;
+  lua_replace(decoder->L, decoder->base + DECODER_FRAMES);
 }
 
 static void share_top(Decoder *decoder, size_t offset) {
-  int shared = own_table(decoder, SHARED);
+  int shared = decoder_own_table(decoder, DECODER_SHARED);
   lua_pushvalue(decoder->L, -1);
   lua_rawseti(decoder->L, shared, (lua_Integer)offset);
   decoder->has_shared = true;
@@ -71,24 +53,9 @@ static void share_top(Decoder *decoder, size_t offset) {
 static inline lua_Integer push_referent(Decoder *decoder) {
   size_t offset = decoder_take_count(decoder);
   if (!decoder->has_shared || offset > LUA_MAXINTEGER ||
-      lua_rawgeti(decoder->L, decoder->base + SHARED, (lua_Integer)offset) == LUA_TNIL)
+      lua_rawgeti(decoder->L, decoder->base + DECODER_SHARED, (lua_Integer)offset) == LUA_TNIL)
     decoder_fail_as_damaged(decoder, "a reference points at nothing");
   return (lua_Integer)offset;
-}
-
-/* Every entry takes at least a byte, and every pair two, that no other table can count. Holding the
- * claims of all tables together to that keeps the memory they get in proportion to the input. */
-static lua_Integer push_table(Decoder *decoder) {
-  unsigned pair_class = *decoder_take(decoder, 1);
-  size_t length = decoder_take_count(decoder);
-  size_t room = pair_class && pair_class <= LARGEST_PAIR_CLASS ? (size_t)1 << (pair_class - 1) : 0;
-  size_t limit = decoder_available(decoder);
-  if (limit > decoder->unclaimed) limit = decoder->unclaimed;
-  if (pair_class > LARGEST_PAIR_CLASS || length > limit || room > limit - length)
-    decoder_fail_as_damaged(decoder, "a table claims more entries than there are bytes");
-  decoder->unclaimed -= length + room;
-  lua_createtable(decoder->L, length < INT_MAX ? (int)length : INT_MAX, (int)room);
-  return (lua_Integer)length;
 }
 
 static lua_Integer count_upvalues(lua_State *L, int function) {
@@ -104,7 +71,7 @@ static void open_frame(Decoder *decoder, unsigned tag, bool shared, size_t offse
   *frame = (DecoderFrame){.shared = shared, .offset = offset};
   decoder->open_shared += shared;
   if (tag == TAG_TABLE) {
-    frame->length = push_table(decoder);
+    frame->length = decoder_push_table(decoder);
     frame->reading = READING_LIST;
   } else if (tag == TAG_FUNCTION) {
     decoder_push_function(decoder);
@@ -117,12 +84,8 @@ static void open_frame(Decoder *decoder, unsigned tag, bool shared, size_t offse
   if (shared && tag != TAG_HOOKED) share_top(decoder, offset);
 }
 
-static size_t position(const Decoder *decoder) {
-  return (size_t)(decoder->source.cursor - decoder->source.start);
-}
-
 static bool read_object(Decoder *decoder) {
-  size_t offset = position(decoder);
+  size_t offset = decoder_position(decoder);
   unsigned byte = *decoder_take(decoder, 1), tag = byte & ~(unsigned)TAG_SHARED;
   if (tag == TAG_TABLE || tag == TAG_FUNCTION || tag == TAG_HOOKED) {
     open_frame(decoder, tag, byte != tag, offset);
@@ -152,35 +115,6 @@ __attribute__((always_inline)) static inline bool read_value(Decoder *decoder) {
   return true;
 }
 
-/* A finalizer made of tables that call each other would hang the collector. */
-static void set_metatable(Decoder *decoder) {
-  lua_State *L = decoder->L;
-  if (!lua_istable(L, -1)) decoder_fail(L, "cannot rebuild a table: its metatable is no table");
-  if (!decoder->source.trusted) {
-    lua_pushliteral(L, "__gc");
-    if (lua_rawget(L, -2) != LUA_TNIL)
-      decoder_fail(L, "the value has a finalizer; pass {functions = true} if you trust it");
-    lua_pop(L, 1);
-  }
-  lua_setmetatable(L, -2);
-}
-
-/* Lua looks for __gc only when a metatable is set. In a cycle that can be before the metatable is
- * complete, so such tables have it set again at the end. */
-static void note_unsettled(Decoder *decoder) {
-  int unsettled = own_table(decoder, UNSETTLED);
-  lua_pushvalue(decoder->L, -1);
-  lua_rawseti(decoder->L, unsettled, ++decoder->unsettled);
-}
-
-static void settle_metatables(Decoder *decoder) {
-  for (lua_Integer i = 1; i <= decoder->unsettled; i++) {
-    lua_rawgeti(decoder->L, decoder->base + UNSETTLED, i);
-    if (lua_getmetatable(decoder->L, -1)) set_metatable(decoder);
-    lua_pop(decoder->L, 1);
-  }
-}
-
 /* Replaces a registration and the stand-in above it by the object. */
 static void call_hook(lua_State *L) {
   lua_rawgeti(L, -2, NAMES_DECODE);
@@ -208,8 +142,7 @@ static inline void deliver(Decoder *decoder, DecoderFrame *frame) {
     frame->reading = READING_KEY;
     break;
   case READING_METATABLE:
-    set_metatable(decoder);
-    if (decoder->open_shared > 0) note_unsettled(decoder);
+    decoder_set_metatable(decoder);
     frame->reading = READING_NOTHING;
     break;
   case READING_UPVALUES: lua_setupvalue(L, -2, (int)++frame->index); break;
@@ -220,11 +153,27 @@ static inline void deliver(Decoder *decoder, DecoderFrame *frame) {
   }
 }
 
+/* Lists of numbers are so common that they get a loop with its state in registers. */
+static void read_scalars(Decoder *decoder, DecoderFrame *frame) {
+  lua_State *L = decoder->L;
+  const unsigned char *in = decoder->source.cursor, *end = decoder->source.end;
+  lua_Integer index = frame->index, length = frame->length;
+  while (index < length && in < end) {
+    size_t size = scalar_push(L, in, (size_t)(end - in));
+    if (size == 0) break;
+    in += size;
+    lua_rawseti(L, -2, ++index);
+  }
+  decoder->source.cursor = in;
+  frame->index = index;
+}
+
 /* These read on in a container, and return false as soon as a child has opened a frame. */
 static bool read_list(Decoder *decoder, DecoderFrame *frame) {
   while (frame->index < frame->length) {
     if (!read_value(decoder)) return false;
     lua_rawseti(decoder->L, -2, ++frame->index);
+    read_scalars(decoder, frame);
   }
   frame->reading = READING_KEY;
   return true;
@@ -258,7 +207,7 @@ static bool read_child(Decoder *decoder, DecoderFrame *frame) {
 static void join_upvalue(Decoder *decoder, int upvalue) {
   lua_State *L = decoder->L;
   lua_Integer offset = push_referent(decoder);
-  if (offset == 0 || lua_rawgeti(L, decoder->base + SHARED, -offset) != LUA_TNUMBER)
+  if (offset == 0 || lua_rawgeti(L, decoder->base + DECODER_SHARED, -offset) != LUA_TNUMBER)
     decoder_fail_as_damaged(decoder, "a reference points at no upvalue");
   lua_upvaluejoin(L, -3, upvalue, -2, (int)lua_tointeger(L, -1));
   lua_pop(L, 2);
@@ -269,7 +218,7 @@ static bool read_upvalue(Decoder *decoder, DecoderFrame *frame) {
     frame->reading = READING_NOTHING;
     return true;
   }
-  size_t offset = position(decoder);
+  size_t offset = decoder_position(decoder);
   unsigned byte = *decoder_take(decoder, 1);
   if (byte == TAG_REFERENCE) {
     join_upvalue(decoder, (int)++frame->index);
@@ -278,7 +227,7 @@ static bool read_upvalue(Decoder *decoder, DecoderFrame *frame) {
   if (byte == (TAG_UPVALUE | TAG_SHARED)) {
     share_top(decoder, offset);
     lua_pushinteger(decoder->L, frame->index + 1);
-    lua_rawseti(decoder->L, decoder->base + SHARED, -(lua_Integer)offset);
+    lua_rawseti(decoder->L, decoder->base + DECODER_SHARED, -(lua_Integer)offset);
   } else if (byte != TAG_UPVALUE) {
     decoder_fail_as_damaged(decoder, "a function lacks an upvalue");
   }
@@ -307,11 +256,11 @@ void decoder_run(lua_State *L, const Source *source) {
                      .frame_capacity = FIRST_FRAMES,
                      .frames = first_frames};
   reserve_stack(L, FIRST_FRAMES);
-  lua_settop(L, decoder.base + OWN_SLOTS);
+  lua_settop(L, decoder.base + DECODER_OWN_SLOTS);
   read_value(&decoder);
   while (decoder.depth > 0) resume(&decoder, &decoder.frames[decoder.depth - 1]);
   if (decoder_available(&decoder) > 0) decoder_fail_as_damaged(&decoder, "bytes follow the value");
-  settle_metatables(&decoder);
+  decoder_settle_metatables(&decoder);
   lua_copy(L, -1, decoder.base + 1);
   lua_settop(L, decoder.base + 1);
 }

@@ -1,5 +1,6 @@
-/* The decoder's state, shared by its walk (decoder.c) and what it rebuilds in one step
- * (decoder_leaf.c). It trusts no byte, and owns no memory that the collector does not. */
+/* The decoder's state, shared by its walk (decoder.c), its tables (decoder_table.c) and what it
+ * rebuilds in one step (decoder_leaf.c). It trusts no byte, and all its memory is the collector's.
+ */
 #ifndef MPILUA_CODEC_DECODER_H
 #define MPILUA_CODEC_DECODER_H
 
@@ -16,6 +17,15 @@ typedef struct {
   bool trusted;   /* may hold functions and names */
 } Source;
 
+/* Stack slots above the base, each nil until it is needed. */
+enum {
+  /* Values by offset; for an upvalue its function, and at minus the offset its index. */
+  DECODER_SHARED = 1,
+  DECODER_FRAMES,    /* a userdata, once the first frames are outgrown */
+  DECODER_UNSETTLED, /* a list of the tables whose metatables may have been incomplete when set */
+  DECODER_OWN_SLOTS = DECODER_UNSETTLED
+};
+
 typedef struct DecoderFrame DecoderFrame;
 
 typedef struct {
@@ -23,6 +33,7 @@ typedef struct {
   Source source;
   size_t next_piece;
   size_t unclaimed; /* bytes that no table has yet claimed for its entries */
+  size_t tables;
   lua_Integer unsettled;
   bool has_shared;
   int base; /* of the stack */
@@ -34,6 +45,12 @@ typedef struct {
 
 /* Pushes the one value that fills the source from its cursor to its end. */
 void decoder_run(lua_State *L, const Source *source);
+
+/* Pushes an empty table, whose tag has been read, and returns the length of its list. */
+lua_Integer decoder_push_table(Decoder *decoder);
+/* Pops a metatable and gives it to the table below. */
+void decoder_set_metatable(Decoder *decoder);
+void decoder_settle_metatables(Decoder *decoder);
 
 /* Pushes a string, an array or a named value, whose tag has been read. */
 void decoder_push_leaf(Decoder *decoder, unsigned tag);
@@ -49,6 +66,20 @@ const unsigned char *decoder_read_layout(const unsigned char *in, const unsigned
 /* Formats as lua_pushfstring does. */
 _Noreturn void decoder_fail(lua_State *L, const char *format, ...);
 _Noreturn void decoder_fail_as_damaged(const Decoder *decoder, const char *what);
+
+/* Returns the stack index of the table in one of the slots above the base. */
+static inline int decoder_own_table(Decoder *decoder, int which) {
+  int slot = decoder->base + which;
+  if (lua_isnil(decoder->L, slot)) {
+    lua_newtable(decoder->L);
+    lua_replace(decoder->L, slot);
+  }
+  return slot;
+}
+
+static inline size_t decoder_position(const Decoder *decoder) {
+  return (size_t)(decoder->source.cursor - decoder->source.start);
+}
 
 static inline size_t decoder_available(const Decoder *decoder) {
   return (size_t)(decoder->source.end - decoder->source.cursor);

@@ -19,7 +19,7 @@ void decoder_fail(lua_State *L, const char *format, ...) {
 
 void decoder_fail_as_damaged(const Decoder *decoder, const char *what) {
   decoder_fail(decoder->L, "the encoded value is damaged near byte %I: %s",
-               (lua_Integer)(decoder->source.cursor - decoder->source.start), what);
+               (lua_Integer)decoder_position(decoder), what);
 }
 
 static void require_trust(const Decoder *decoder, const char *what) {

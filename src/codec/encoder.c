@@ -8,8 +8,8 @@
 
 enum {
   SLOTS_PER_FRAME = 3, /* a table, a key and a value */
-  WORKING_SLOTS = 40,
-  POP_BATCH = 32, /* list entries are popped together, which saves a call for each */
+  WORKING_SLOTS = 48,
+  POP_BATCH = 32,
   RECENT_STRING_BITS = 9,
   /* Before this offset repeats are spelled out: for a small value that is faster on both sides. */
   FIRST_SHARED_STRING = 512
@@ -66,7 +66,7 @@ static inline bool refer_to_recent(Encoder *encoder, const char *text, int index
   return false;
 }
 
-static void put_string(Encoder *encoder, int index) {
+__attribute__((always_inline)) static inline void put_string(Encoder *encoder, int index) {
   size_t length = 0;
   const char *text = lua_tolstring(encoder->L, index, &length);
   if (length > encoder->longest_short_string) {
@@ -118,26 +118,44 @@ void encoder_open_table(Encoder *encoder) {
   encoder_commit(encoder, format_write_count(out + 2, (uint64_t)frame->length));
 }
 
+/* Writes the number on top and those that follow it in the list, and pops them together, which
+ * saves a call for each. If it meets another entry it leaves that pushed and returns its type. */
+static int write_numbers(Encoder *encoder, EncoderFrame *frame) {
+  lua_State *L = encoder->L;
+  int table = frame->slot, top = table + 1, type = LUA_TNUMBER;
+  lua_Integer index = frame->index, length = frame->length;
+  unsigned char *out = encoder_room(encoder, (size_t)POP_BATCH * SCALAR_BYTES);
+  for (;; top++) {
+    out = scalar_write_number(L, top, out);
+    if (index == length || top == table + POP_BATCH) break;
+    type = lua_rawgeti(L, table, ++index);
+    if (type != LUA_TNUMBER) break;
+  }
+  encoder_commit(encoder, out);
+  frame->index = index;
+  if (type == LUA_TNUMBER) {
+    lua_settop(L, table);
+    return LUA_TNONE;
+  }
+  lua_copy(L, -1, table + 1);
+  lua_settop(L, table + 1);
+  return type;
+}
+
 /* Here and below, a part that has handed a child to encoder_put_object returns false at once: the
  * child may have opened a frame, and moved this one. */
 static bool write_list(Encoder *encoder, EncoderFrame *frame) {
   lua_State *L = encoder->L;
-  int table = frame->slot;
-  for (int pushed = 1; frame->index < frame->length; pushed++) {
-    int type = lua_rawgeti(L, table, ++frame->index);
+  while (frame->index < frame->length) {
+    int type = lua_rawgeti(L, frame->slot, ++frame->index);
+    if (type == LUA_TNUMBER) type = write_numbers(encoder, frame);
+    if (type == LUA_TNONE) continue;
     if (type == LUA_TNIL) frame->entries++;
-    if (!put_plain(encoder, -1, type)) {
-      if (pushed > 1) {
-        lua_copy(L, -1, table + 1);
-        lua_settop(L, table + 1);
-      }
+    if (!put_plain(encoder, frame->slot + 1, type)) {
       encoder_put_object(encoder, type);
       return false;
     }
-    if (pushed == POP_BATCH || frame->index == frame->length) {
-      lua_settop(L, table);
-      pushed = 0;
-    }
+    lua_settop(L, frame->slot);
   }
   return true;
 }
@@ -148,12 +166,12 @@ static bool is_in_list(lua_State *L, int key, lua_Integer length) {
 
 static inline bool write_pair_value(Encoder *encoder, EncoderFrame *frame) {
   frame->writing = WRITING_VALUE;
-  int type = lua_type(encoder->L, -1);
-  if (!put_plain(encoder, -1, type)) {
+  int value = frame->slot + 2, type = lua_type(encoder->L, value);
+  if (!put_plain(encoder, value, type)) {
     encoder_put_object(encoder, type);
     return false;
   }
-  lua_pop(encoder->L, 1);
+  lua_settop(encoder->L, value - 1);
   return true;
 }
 

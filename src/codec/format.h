@@ -73,12 +73,11 @@ static inline const unsigned char *format_read_count(const unsigned char *in,
                                                      const unsigned char *end, size_t *count) {
   size_t value = 0;
   for (unsigned shift = 0; in < end && shift < 8 * sizeof value; shift += 7) {
-    size_t digit = *in & 0x7FU;
-    if (digit << shift >> shift != digit) return NULL;
-    value |= digit << shift;
-    if (*in++ < 0x80) {
+    size_t byte = *in++;
+    value |= (byte & 0x7F) << shift;
+    if (byte < 0x80) {
       *count = value;
-      return in;
+      return value >> shift == byte ? in : NULL;
     }
   }
   return NULL;
