@@ -80,6 +80,7 @@ describe("lab.simulate", function()
       ["the field n"] = { "scan", { 1, nil, 3 }, bracket },
       ["the operator must be a function"] = { "scan", { 1 } },
       ['unknown option "initial"'] = { "scan", { 1 }, bracket, { initial = 0 } },
+      ["rank 0: mpi.SUM"] = { "reduce", { "one" }, mpi.SUM },
       ["rank 1: "] = { "scan", { 1, coroutine.create(bracket) }, bracket },
     } do
       assert.error_matches(function() lab.simulate(table.unpack(call)) end, message, 1, true)

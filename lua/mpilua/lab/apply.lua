@@ -15,6 +15,12 @@ end
 
 local copy = apply.copy
 
+-- An error from C names the line that called it, which here is one of ours.
+local function without_our_line(ok, result)
+  if ok or type(result) ~= "string" then return ok, result end
+  return ok, (result:gsub("^%[mpilua[%w._]*%]:%d+: ", ""))
+end
+
 -- The result is copied too: it has to be able to travel, and the operator may keep hold of it.
 local function combine(op, left, right)
   return copy((op(copy(left), copy(right))))
@@ -26,18 +32,26 @@ end
 ---@return boolean ok
 ---@return any result_or_error
 function apply.protected(op, left, right)
-  return pcall(combine, op, left, right)
+  return without_our_line(pcall(combine, op, left, right))
 end
 
+local function admit(op, value)
+  serial.internal.operator_check_operand(op, value)
+  return copy(value)
+end
+
+---Copies the user's values, refusing those that a collective would: what cannot be sent, and what a
+---built-in operator has no meaning for.
+---@param op mpilua.Reducer
 ---@param values any[]
 ---@param count integer
----@param name fun(index: integer): string what to call a value that cannot be sent
+---@param name fun(index: integer): string what to call a value that is refused
 ---@return any[]? copies
 ---@return string? cause
-function apply.copy_each(values, count, name)
+function apply.admit_each(op, values, count, name)
   local copies = {}
   for i = 1, count do
-    local ok, result = pcall(copy, values[i])
+    local ok, result = without_our_line(pcall(admit, op, values[i]))
     if not ok then return nil, ("%s: %s"):format(name(i), result) end
     copies[i] = result
   end

@@ -12,17 +12,6 @@ local CASES_FOR_A_LIST = 1000
 local SIZES = { 1, 2, 3, 4, 6, 8, 12, 16, 32, 64 }
 local SAMPLES_PER_SIZE, CASES_PER_SIZE = 16, 100
 
----@return mpilua.SampleGroup[]? groups, string? cause
-local function listed_groups(samples)
-  local count = arguments.list_length(samples)
-  if not count then
-    return nil, "the samples must be a list or a function, not " .. arguments.brief(samples)
-  end
-  if count == 0 then return nil, "there are no samples" end
-  local values, cause = apply.copy_each(samples, count, function(i) return "sample " .. i end)
-  return values and { search.group(values, count, CASES_FOR_A_LIST) }, cause
-end
-
 -- Sizes are not mixed, since a hint may decide a shape that operands have to share.
 local function generated_groups(generate)
   local groups = {}
@@ -32,6 +21,18 @@ local function generated_groups(generate)
     groups[position] = search.group(values, SAMPLES_PER_SIZE, CASES_PER_SIZE)
   end
   return groups
+end
+
+---@return mpilua.SampleGroup[]? groups, string? cause
+local function make_groups(op, samples)
+  if arguments.is_callable(samples) then return generated_groups(samples) end
+  local count = arguments.list_length(samples)
+  if not count then
+    return nil, "the samples must be a list or a function, not " .. arguments.brief(samples)
+  end
+  if count == 0 then return nil, "there are no samples" end
+  local values, cause = apply.admit_each(op, samples, count, function(i) return "sample " .. i end)
+  return values and { search.group(values, count, CASES_FOR_A_LIST) }, cause
 end
 
 -- Lua cannot save the state of math.random. Going on from a number drawn beforehand keeps the
@@ -52,8 +53,7 @@ return function(op, samples, options)
   if cause then error("lab.check: " .. cause, 2) end
   options = options or {}
   local _ <close> = borrow_random(options.seed or DEFAULT_SEED)
-  local make_groups = arguments.is_callable(samples) and generated_groups or listed_groups
-  local groups, why_not = make_groups(samples)
+  local groups, why_not = make_groups(op, samples)
   if not groups then error("lab.check: " .. why_not, 2) end
 
   local subject = {

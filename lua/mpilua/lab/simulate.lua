@@ -110,7 +110,7 @@ return function(name, values, op, options)
   local size, copies = arguments.list_length(values), nil
   local cause = check_arguments(name, values, op, options)
   if size and not cause then
-    copies, cause = apply.copy_each(values, size, function(i) return "rank " .. i - 1 end)
+    copies, cause = apply.admit_each(op, values, size, function(i) return "rank " .. i - 1 end)
   end
   if cause then error("lab.simulate: " .. cause, 2) end
 
