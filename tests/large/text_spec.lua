@@ -1,0 +1,33 @@
+local launch = require "tests.support.launch"
+local words = require "tests.support.words"
+
+describe("large text", function()
+  it("is counted as sort | uniq -c counts it, at 200 MB", function()
+    math.randomseed(1)
+    local folder = launch.folder()
+    local file <close> = assert(io.open(folder .. "/large.txt", "wb"))
+    while file:seek() < 200e6 do assert(file:write(words.text(100000, 100000))) end
+    assert(file:flush())
+    local expected = words.top_ten({ "large.txt" }, folder)
+    assert.equal(10, #launch.lines(expected))
+    for _, ranks in ipairs { 1, 2, 5 } do
+      local job = launch.succeed { file = "examples/wordcount.lua", args = { "large.txt" },
+        ranks = ranks, cwd = folder, timeout = 300, memory = 1024 }
+      assert.equal(expected, job.stdout)
+    end
+  end)
+
+  it("has lines past 4 GiB", function()
+    local folder = launch.folder()
+    local file <close> = assert(io.open(folder .. "/sparse.txt", "wb"))
+    assert(file:write(("a"):rep(1000)) and file:seek("set", 5 << 30) and file:write("\nlast\n"))
+    assert(file:flush())
+    local job = launch.succeed { ranks = 3, cwd = folder, timeout = 300, memory = 1024, script = [[
+      local world = require("mpilua").world
+      if world.rank > 0 then -- rank 0's line is larger than its memory
+        for line, _, offset in world:lines("sparse.txt") do print(line, offset) end
+      end
+    ]] }
+    assert.equal(("last\t%d\n"):format((5 << 30) + 1), job.stdout)
+  end)
+end)
