@@ -25,8 +25,7 @@ static bool is_whole_number(lua_State *L, int index) {
   return whole;
 }
 
-bool builtin_takes(lua_State *L, Builtin builtin, int index) {
-  int type = lua_type(L, index);
+static bool takes(lua_State *L, Builtin builtin, int index, int type) {
   switch (builtin_traits[builtin].family) {
   case FAMILY_ARITHMETIC: return type == LUA_TNUMBER;
   case FAMILY_BITWISE: return type == LUA_TNUMBER && is_whole_number(L, index);
@@ -34,6 +33,10 @@ bool builtin_takes(lua_State *L, Builtin builtin, int index) {
   case FAMILY_EXTREME: return type == LUA_TNUMBER || type == LUA_TSTRING;
   default: return false;
   }
+}
+
+bool builtin_takes(lua_State *L, Builtin builtin, int index) {
+  return takes(L, builtin, index, lua_type(L, index));
 }
 
 /* What `<` leaves open about two numbers: NaN beats everything, and -0.0 is below 0.0. */
@@ -91,8 +94,9 @@ void builtin_push_combined(lua_State *L, Builtin builtin, int left, int right) {
 }
 
 bool builtin_push_scalar(lua_State *L, Builtin builtin, int left, int right) {
-  if (!builtin_takes(L, builtin, left) || !builtin_takes(L, builtin, right)) return false;
-  if (lua_type(L, left) != lua_type(L, right)) return false;
+  int type = lua_type(L, left);
+  if (type != lua_type(L, right)) return false;
+  if (!takes(L, builtin, left, type) || !takes(L, builtin, right, type)) return false;
   builtin_push_combined(L, builtin, left, right);
   return true;
 }

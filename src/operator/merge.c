@@ -272,10 +272,13 @@ void merge_borrowed(lua_State *L, int operator_index, Operator op) {
     end(&merge);
     return;
   }
-  for (int operand = left; operand <= right; operand++) {
-    operand_check(L, op, operand);
-    sharing_push_deep_copy(L, operand);
-    lua_replace(L, operand);
+  bool left_is_flat = operand_check(L, op, left);
+  bool right_is_flat = operand_check(L, op, right);
+  (left_is_flat ? sharing_push_shallow_copy : sharing_push_deep_copy)(L, left);
+  lua_replace(L, left);
+  if (!left_is_flat || !right_is_flat) { /* else its elements are only read */
+    sharing_push_deep_copy(L, right);
+    lua_replace(L, right);
   }
   merge_owned(L, operator_index, op);
 }

@@ -120,7 +120,7 @@ static bool is_checked(const Walk *walk) {
 }
 
 /* Takes the value on top of the stack: pops it, or makes it the table of a new frame. */
-static void visit(Walk *walk) {
+static OperandKind visit(Walk *walk) {
   lua_State *L = walk->L;
   OperandKind kind = operand_kind(L, walk->op, -1);
   if (kind != OPERAND_TABLE) {
@@ -134,23 +134,25 @@ static void visit(Walk *walk) {
     set_open(walk, -1, true);
     walk_enter(walk);
   }
+  return kind;
 }
 
-void operand_check(lua_State *L, Operator op, int index) {
+bool operand_check(lua_State *L, Operator op, int index) {
   index = lua_absindex(L, index);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   lua_pushnil(L);
   Walk walk = {.L = L, .op = op, .base = lua_gettop(L), .frame_size = 2};
   lua_pushvalue(L, index);
-  visit(&walk);
+  bool flat = visit(&walk) == OPERAND_TABLE;
   while (walk.depth > 0) {
     if (lua_next(L, -2)) {
       check_key(&walk, -2);
-      visit(&walk);
+      if (visit(&walk) != OPERAND_ELEMENT) flat = false;
     } else {
       if (--walk.depth > 0) set_open(&walk, -1, false);
       lua_pop(L, 1);
     }
   }
   lua_pop(L, 1);
+  return flat;
 }

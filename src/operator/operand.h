@@ -20,7 +20,7 @@ const char *operand_describe(lua_State *L, int index);
 /* Raises if the operator has no meaning for the value. Does not look inside a table. */
 void operand_check_value(const Walk *walk, int index, OperandKind kind);
 
-/* The same for the value and all that is in it. */
-void operand_check(lua_State *L, Operator op, int index);
+/* The same for the value and all that is in it. Returns true for a table of elements alone. */
+bool operand_check(lua_State *L, Operator op, int index);
 
 #endif

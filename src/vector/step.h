@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { STEP_WIDTH = 4, STEP_MAX_OPERANDS = 3 };
+enum { STEP_WIDTH = 8, STEP_MAX_OPERANDS = 3 };
 
 typedef enum {
   STEP_CONSTANT, /* these two are not run */
