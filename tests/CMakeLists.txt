@@ -29,3 +29,15 @@ else()
     target_link_libraries(fuzzers PRIVATE layers)
   endif()
 endif()
+
+# Preloaded by a spec, and not under the sanitizer, which has an allocator of its own.
+if(NOT MPILUA_SANITIZE)
+  add_library(failing_allocator MODULE support/failing_allocator.c)
+  target_link_libraries(failing_allocator PRIVATE lua_headers)
+  target_compile_options(failing_allocator PRIVATE -Wno-missing-prototypes)
+  set_target_properties(failing_allocator PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+endif()
+
+# scripts/bench compiles its own, for the machine at hand; this one is for the linter.
+add_library(bench_workloads OBJECT bench/compare/workloads.c)
+target_link_libraries(bench_workloads PRIVATE MPI::MPI_C)

@@ -4,16 +4,16 @@
 : "${logs:?}" "${jobs:?}" "${time_limit:?}"
 
 # Prints "passed failed skipped" from the output of busted or cmocka. Every rank prints cmocka's
-# lines, so each counts once.
+# lines, so each counts once. Output without a report, as after a stray exit(0), is a failure.
 count_results() {
   awk '
     /^[0-9]+ success(es)? \/ [0-9]+ failures? \/ [0-9]+ errors? \/ [0-9]+ pending/ {
-      passed = $1; failed = $4 + $7; skipped = $10
+      passed = $1; failed = $4 + $7; skipped = $10; has_report = 1
     }
     /^\[ +OK \] / && !seen[$0]++ { passed++ }
     /^\[  FAILED  \] [A-Za-z_][A-Za-z0-9_]*$/ && !seen[$0]++ { failed++ }
     /^\[  SKIPPED \] [A-Za-z_][A-Za-z0-9_]*$/ && !seen[$0]++ { skipped++ }
-    END { print passed + 0, failed + 0, skipped + 0 }' "$1"
+    END { print passed + 0, failed + !(has_report || passed || failed || skipped), skipped + 0 }' "$1"
 }
 
 # run_now LOG TITLE COMMAND...
