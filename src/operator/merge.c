@@ -103,6 +103,9 @@ static void push_leaf_result(const Merge *merge, int left, OperandKind left_kind
     lua_pushvalue(L, left);
   else if (right_kind == OPERAND_PAIR && is_empty_table(L, left))
     lua_pushvalue(L, right);
+  else if (left_kind == OPERAND_PAIR || right_kind == OPERAND_PAIR)
+    walk_fail(walk, "%s cannot combine a {value, location} with a table of them",
+              operator_name(walk->op));
   else
     refuse_mismatch(walk, left, right);
 }

@@ -30,6 +30,7 @@ const Operator *object_test(lua_State *L, int index) {
 /* Lua follows __call for as long as it finds one, for ever if the chain is a ring. */
 bool object_is_callable(lua_State *L, int index) {
   if (lua_isfunction(L, index)) return true;
+  if (lua_isnone(L, index)) return false;
   int top = lua_gettop(L);
   lua_pushvalue(L, index);
   for (int link = 0; link < LONGEST_CALL_CHAIN; link++) {
@@ -110,7 +111,7 @@ static int lua_translated(lua_State *L) {
 
 /* mpi.elementwise(f) -> operator */
 static int lua_elementwise(lua_State *L) {
-  luaL_argexpected(L, !lua_isnone(L, 1) && object_is_callable(L, 1), 1, "function");
+  luaL_argexpected(L, object_is_callable(L, 1), 1, "function");
   push_operator(L, (Operator){OPERATOR_ELEMENTWISE, BUILTIN_COUNT}, ELEMENTWISE_TYPE);
   lua_pushvalue(L, 1);
   lua_setiuservalue(L, -2, 1);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "array/array.h"
+#include "codec/codec.h"
+#include "codec/names.h"
 
 /* One Lua table serves as the queue (under integers) and as the record of what was met. */
 typedef struct {
@@ -71,17 +73,32 @@ void sharing_push_shallow_copy(lua_State *L, int index) {
   if (lua_getmetatable(L, index)) lua_setmetatable(L, -2);
 }
 
+/* A table with hooks may keep its state elsewhere, and only they know how to copy it. */
+static bool has_hooks(lua_State *L, int index) {
+  int top = lua_gettop(L);
+  if (!lua_getmetatable(L, index)) return false;
+  bool hooked = names_push_registrations(L);
+  lua_pushvalue(L, top + 1);
+  hooked =
+      hooked && lua_rawget(L, -2) == LUA_TTABLE && lua_rawgeti(L, -1, NAMES_ENCODE) != LUA_TNIL;
+  lua_settop(L, top);
+  return hooked;
+}
+
 /* Replaces the table or array on top by its one copy. A table's values are left for later. */
 static void copy_top(lua_State *L, Queue *queue) {
   lua_pushvalue(L, -1);
   if (lua_rawget(L, queue->index) == LUA_TNIL) {
     lua_pop(L, 1);
     const Array *array = array_test(L, -1);
-    if (array)
+    if (array) {
       memcpy(array_new(L, &array->layout)->data, array->data, array->bytes);
-    else
+    } else if (has_hooks(L, -1)) {
+      codec_copy(L, -1);
+    } else {
       sharing_push_shallow_copy(L, -1);
-    enqueue_top(L, queue);
+      enqueue_top(L, queue);
+    }
     lua_pushvalue(L, -2);
     lua_pushvalue(L, -2);
     lua_rawset(L, queue->index);

@@ -2,6 +2,8 @@
 
 #include <lauxlib.h>
 
+enum { LONGEST_INHERITANCE = 16 };
+
 void environment_start(Environment *environment, lua_State *L, int function, Graph *graph,
                        const Chunk *chunk) {
   luaL_checkstack(L, ENVIRONMENT_MAX_OBJECTS + LUA_MINSTACK, NULL);
@@ -80,11 +82,27 @@ static bool push_key(const Environment *environment, Value key) {
   return true;
 }
 
-static bool has_metamethod(const Environment *environment, Value object, const char *name) {
+static bool has_own_equality(const Environment *environment, Value object) {
   lua_State *L = environment->L;
-  if (luaL_getmetafield(L, stack_index(environment, object.node), name) == LUA_TNIL) return false;
+  if (luaL_getmetafield(L, stack_index(environment, object.node), "__eq") == LUA_TNIL) return false;
   lua_pop(L, 1);
   return true;
+}
+
+/* Pushes the field of the table below the key on top, which it may replace by the tables that it
+ * inherits from. False if that would take calling an __index. */
+static bool push_field(lua_State *L) {
+  for (int link = 0; link < LONGEST_INHERITANCE; link++) {
+    lua_pushvalue(L, -1);
+    if (lua_rawget(L, -3) != LUA_TNIL) return true;
+    int inherited = luaL_getmetafield(L, -3, "__index");
+    if (inherited == LUA_TNIL) return true;
+    lua_replace(L, -4);
+    lua_pop(L, 1);
+    if (inherited != LUA_TTABLE) break;
+  }
+  lua_pushnil(L);
+  return false;
 }
 
 const char *environment_index(Environment *environment, Value table, Value key, Value *field) {
@@ -93,15 +111,17 @@ const char *environment_index(Environment *environment, Value table, Value key, 
     return "it indexes something other than a table";
   if (!push_key(environment, key)) return "it indexes a table by a computed key";
   const char *name = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
-  lua_rawget(L, stack_index(environment, table.node));
+  lua_pushvalue(L, stack_index(environment, table.node));
+  lua_insert(L, -2);
+  bool found = push_field(L);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
   *field = environment_take(environment, name);
-  if (field->type == VALUE_NIL && has_metamethod(environment, table, "__index"))
-    return "it reads a field through __index";
-  return NULL;
+  return found ? NULL : "it reads a field through an __index function";
 }
 
 const char *environment_check_equality(const Environment *environment, Value left, Value right) {
-  if (has_metamethod(environment, left, "__eq") || has_metamethod(environment, right, "__eq"))
+  if (has_own_equality(environment, left) || has_own_equality(environment, right))
     return "it compares through __eq";
   return NULL;
 }

@@ -147,6 +147,14 @@ static LibraryCall call_tointeger(const Call *call) {
   return give_integer_or(call->graph, call->arguments[0], value_of(VALUE_NIL, NODE_ZERO));
 }
 
+static LibraryCall call_type(const Call *call) {
+  if (call->count == 0) return always_raises;
+  LibraryCall result = give(VALUE_NIL, NODE_ZERO);
+  if (call->arguments[0].type == VALUE_INTEGER) result.text = "integer";
+  if (call->arguments[0].type == VALUE_FLOAT) result.text = "float";
+  return result;
+}
+
 static LibraryCall call_fmod(const Call *call) {
   Value left = call->arguments[0];
   Value right = call->arguments[1];
@@ -227,6 +235,7 @@ static const LibraryFunction functions[] = {
     {"ceil", call_ceil, .numbers = 1},
     {"modf", call_modf, .numbers = 1},
     {"tointeger", call_tointeger, .numbers = 0},
+    {"type", call_type, .numbers = 0},
     {"ult", call_ult, .numbers = 2},
     {"deg", call_deg, .numbers = 1},
     {"rad", call_rad, .numbers = 1},

@@ -18,6 +18,7 @@ typedef struct {
    * large enough. In these lanes the first result is `other`. */
   NodeId takes_other;
   Value other;
+  const char *text; /* unless NULL, the first result is this string */
   bool unsupported; /* with such arguments */
 } LibraryCall;
 

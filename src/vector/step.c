@@ -74,7 +74,7 @@ static inline double float_modulo(double left, double right) {
 }
 
 #define EACH(Type, expression)                                                                     \
-  _Pragma("GCC unroll 2") SIMD_INDEPENDENT for (size_t i = 0; i < groups * STEP_WIDTH; i++) {                              \
+  _Pragma("GCC unroll 2") SIMD_INDEPENDENT for (size_t i = 0; i < groups * STEP_WIDTH; i++) {      \
     ((Type *)out)[i] = expression;                                                                 \
   }                                                                                                \
   break

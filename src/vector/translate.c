@@ -171,6 +171,10 @@ static void call(Translator *translator, Path *path, const Instruction *at, Valu
     LibraryCall result =
         library_call(translator->graph, object->function, &path->registers[first], count);
     if (result.unsupported) refuse_call(translator, object->name, " on other things than numbers");
+    if (result.text) {
+      lua_pushstring(translator->environment.L, result.text);
+      result.results[0] = environment_take(&translator->environment, NULL);
+    }
     note_raising(translator, path, result.raises);
     place_results(translator, path, at, &result);
   }

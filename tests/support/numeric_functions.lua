@@ -38,7 +38,7 @@ local numbers = {
 local conditions = {
   "(N O N)", "(N O N)", "(N O K)", "(K O N)", "(C and C)", "(C or C)", "(not C)", "(C == C)",
   "(C ~= true)", "math.ult(N, N)", "(math.tointeger(N) == nil)", "(N O N)", "enabled",
-  "(settings.mode == 'fast')", "(settings.mode ~= 'slow' and C)",
+  "(settings.mode == 'fast')", "(settings.mode ~= 'slow' and C)", "(math.type(N) == 'integer')",
 }
 local statements = {
   "V = N", "V, V = N, N", "if C then L end", "if C then L else L end",
