@@ -4,15 +4,10 @@
 #include <stdlib.h>
 
 #include "codec/names.h"
-#include "codec/scalar.h"
 
 enum {
   SLOTS_PER_FRAME = 3, /* a table, a key and a value */
-  WORKING_SLOTS = 48,
-  POP_BATCH = 32,
-  RECENT_STRING_BITS = 9,
-  /* Before this offset repeats are spelled out: for a small value that is faster on both sides. */
-  FIRST_SHARED_STRING = 512
+  WORKING_SLOTS = ENCODER_POP_BATCH + 16
 };
 
 static void reserve_stack(Encoder *encoder, int frames) {
@@ -43,192 +38,17 @@ EncoderFrame *encoder_open(Encoder *encoder, Writing writing) {
   return frame;
 }
 
-static void close_frame(Encoder *encoder, const EncoderFrame *frame) {
-  lua_settop(encoder->L, frame->slot - 1);
-  encoder->depth--;
-}
-
-/* Field names and other short strings that repeat are found in a small cache, which may forget. A
- * map of them all would cost a table of distinct words more than it saves any other. */
-static inline bool refer_to_recent(Encoder *encoder, const char *text, int index) {
-  if (encoder->head->size < FIRST_SHARED_STRING) return false;
-  if (!encoder->recent_strings) {
-    encoder->recent_strings = calloc(1 << RECENT_STRING_BITS, sizeof(SeenEntry));
-    if (!encoder->recent_strings) encoder_fail_for_memory(encoder);
-  }
-  SeenEntry *entry = &encoder->recent_strings[seen_hash((uintptr_t)text, RECENT_STRING_BITS)];
-  if (entry->address == (uintptr_t)text) {
-    encoder_put_reference(encoder, entry->offset);
-    return true;
-  }
-  *entry = (SeenEntry){(uintptr_t)text, encoder->head->size};
-  encoder_anchor(encoder, index);
-  return false;
-}
-
-__attribute__((always_inline)) static inline void put_string(Encoder *encoder, int index) {
-  size_t length = 0;
-  const char *text = lua_tolstring(encoder->L, index, &length);
-  if (length > encoder->longest_short_string) {
-    encoder_put_long_string(encoder, index);
-  } else if (!refer_to_recent(encoder, text, index)) {
-    unsigned char *out = encoder_room(encoder, 1 + length);
-    *out = (unsigned char)(TAG_SHORT_STRING + length);
-    encoder_commit(encoder, out + 1 + length);
-    memcpy(out + 1, text, length);
-  }
-}
-
-/* Writes a scalar or a string and leaves it on the stack. False for any other type. */
-__attribute__((always_inline)) static inline bool put_plain(Encoder *encoder, int index, int type) {
-  if (scalar_is(type))
-    encoder_commit(encoder,
-                   scalar_write(encoder->L, index, type, encoder_room(encoder, SCALAR_BYTES)));
-  else if (type == LUA_TSTRING)
-    put_string(encoder, index);
-  else
-    return false;
-  return true;
-}
-
-static void put_top(Encoder *encoder, void (*put_object)(Encoder *, int)) {
-  int type = lua_type(encoder->L, -1);
-  if (put_plain(encoder, -1, type))
-    lua_pop(encoder->L, 1);
-  else
-    put_object(encoder, type);
-}
-
-static size_t count_entries(lua_State *L, int table) {
-  size_t count = 0;
-  for (lua_pushnil(L); lua_next(L, table); lua_settop(L, table + 1)) count++;
-  return count;
-}
-
-/* Lua cannot say whether a list has other keys, but counting its entries is cheaper than looking at
- * each key. The count also unmasks a sparse table, whose border may be as far out as 2^62. */
-void encoder_open_table(Encoder *encoder) {
-  EncoderFrame *frame = encoder_open(encoder, WRITING_LIST);
-  lua_Unsigned border = lua_rawlen(encoder->L, frame->slot);
-  if (border > 0) frame->entries = count_entries(encoder->L, frame->slot);
-  if (border / 2 <= frame->entries) frame->length = (lua_Integer)border;
-  unsigned char *out = encoder_room(encoder, 2 + FORMAT_COUNT_BYTES);
-  out[0] = TAG_TABLE;
-  out[1] = 0;
-  encoder_commit(encoder, format_write_count(out + 2, (uint64_t)frame->length));
-}
-
-/* Writes the number on top and those that follow it in the list, and pops them together, which
- * saves a call for each. If it meets another entry it leaves that pushed and returns its type. */
-static int write_numbers(Encoder *encoder, EncoderFrame *frame) {
-  lua_State *L = encoder->L;
-  int table = frame->slot, top = table + 1, type = LUA_TNUMBER;
-  lua_Integer index = frame->index, length = frame->length;
-  unsigned char *out = encoder_room(encoder, (size_t)POP_BATCH * SCALAR_BYTES);
-  for (;; top++) {
-    out = scalar_write_number(L, top, out);
-    if (index == length || top == table + POP_BATCH) break;
-    type = lua_rawgeti(L, table, ++index);
-    if (type != LUA_TNUMBER) break;
-  }
-  encoder_commit(encoder, out);
-  frame->index = index;
-  if (type == LUA_TNUMBER) {
-    lua_settop(L, table);
-    return LUA_TNONE;
-  }
-  lua_copy(L, -1, table + 1);
-  lua_settop(L, table + 1);
-  return type;
-}
-
-/* Here and below, a part that has handed a child to encoder_put_object returns false at once: the
- * child may have opened a frame, and moved this one. */
-static bool write_list(Encoder *encoder, EncoderFrame *frame) {
-  lua_State *L = encoder->L;
-  while (frame->index < frame->length) {
-    int type = lua_rawgeti(L, frame->slot, ++frame->index);
-    if (type == LUA_TNUMBER) type = write_numbers(encoder, frame);
-    if (type == LUA_TNONE) continue;
-    if (type == LUA_TNIL) frame->entries++;
-    if (!put_plain(encoder, frame->slot + 1, type)) {
-      encoder_put_object(encoder, type);
-      return false;
-    }
-    lua_settop(L, frame->slot);
-  }
-  return true;
-}
-
-static bool is_in_list(lua_State *L, int key, lua_Integer length) {
-  return lua_isinteger(L, key) && (lua_Unsigned)lua_tointeger(L, key) - 1 < (lua_Unsigned)length;
-}
-
-static inline bool write_pair_value(Encoder *encoder, EncoderFrame *frame) {
-  frame->writing = WRITING_VALUE;
-  int value = frame->slot + 2, type = lua_type(encoder->L, value);
-  if (!put_plain(encoder, value, type)) {
-    encoder_put_object(encoder, type);
-    return false;
-  }
-  lua_settop(encoder->L, value - 1);
-  return true;
-}
-
-static bool write_pairs(Encoder *encoder, EncoderFrame *frame) {
-  lua_State *L = encoder->L;
-  if (frame->writing == WRITING_KEY && !write_pair_value(encoder, frame)) return false;
-  while (lua_next(L, frame->slot)) {
-    int type = lua_type(L, -2);
-    if (type == LUA_TNUMBER && frame->length > 0 && is_in_list(L, -2, frame->length)) {
-      lua_pop(L, 1);
-      continue;
-    }
-    frame->pairs++;
-    frame->writing = WRITING_KEY;
-    if (!put_plain(encoder, -2, type)) {
-      lua_pushvalue(L, -2);
-      encoder_put_object(encoder, type);
-      return false;
-    }
-    if (!write_pair_value(encoder, frame)) return false;
-  }
-  return true;
-}
-
-static void end_table(Encoder *encoder, EncoderFrame *frame) {
-  encoder->head->data[frame->offset + 1] = format_pair_class(frame->pairs);
-  if (lua_getmetatable(encoder->L, frame->slot)) {
-    frame->writing = WRITING_METATABLE;
-    encoder_put_byte(encoder, TAG_END_WITH_METATABLE);
-    encoder_put_context(encoder, LUA_TTABLE);
-  } else {
-    encoder_put_byte(encoder, TAG_END);
-    close_frame(encoder, frame);
-  }
-}
-
-static void resume_table(Encoder *encoder, EncoderFrame *frame) {
-  bool has_pairs = true;
-  if (frame->writing == WRITING_LIST) {
-    if (!write_list(encoder, frame)) return;
-    has_pairs = frame->length == 0 || frame->entries != (size_t)frame->length;
-    if (has_pairs) lua_pushnil(encoder->L);
-  }
-  if (!has_pairs || write_pairs(encoder, frame)) end_table(encoder, frame);
-}
-
 static void resume_function(Encoder *encoder, EncoderFrame *frame) {
   lua_State *L = encoder->L;
   int upvalue = (int)++frame->index;
   if (!lua_getupvalue(L, frame->slot, upvalue)) {
-    close_frame(encoder, frame);
+    encoder_close(encoder, frame);
   } else if (encoder_refer(encoder, (uintptr_t)lua_upvalueid(L, frame->slot, upvalue),
                            frame->slot)) {
     lua_pop(L, 1);
   } else {
     encoder_put_byte(encoder, TAG_UPVALUE);
-    put_top(encoder, encoder_put_context);
+    encoder_put_top(encoder, encoder_put_context);
   }
 }
 
@@ -236,10 +56,10 @@ static void resume_function(Encoder *encoder, EncoderFrame *frame) {
  */
 static void resume_hooked(Encoder *encoder, EncoderFrame *frame) {
   if (frame->index++ == 0) {
-    put_top(encoder, encoder_put_object);
+    encoder_put_top(encoder, encoder_put_object);
   } else {
     encoder->head->data[frame->offset] = TAG_HOOKED;
-    close_frame(encoder, frame);
+    encoder_close(encoder, frame);
   }
 }
 
@@ -251,16 +71,16 @@ static int walk(lua_State *L) {
     lua_newtable(L);
     lua_replace(L, ENCODER_ANCHORS);
   }
-  encoder->has_registrations = names_push_registrations(L);
+  encoder->registered = names_push_registrations(L);
   lua_pushvalue(L, ENCODER_ROOT);
-  put_top(encoder, encoder_put_object);
+  encoder_put_top(encoder, encoder_put_object);
   while (encoder->depth > 0) {
     EncoderFrame *frame = &encoder->frames[encoder->depth - 1];
     switch (frame->writing) {
-    case WRITING_METATABLE: close_frame(encoder, frame); break;
+    case WRITING_METATABLE: encoder_close(encoder, frame); break;
     case WRITING_UPVALUES: resume_function(encoder, frame); break;
     case WRITING_STAND_IN: resume_hooked(encoder, frame); break;
-    default: resume_table(encoder, frame);
+    default: encoder_resume_table(encoder, frame);
     }
   }
   lua_settop(L, encoder->anchoring ? ENCODER_ANCHORS : ENCODER_ROOT);

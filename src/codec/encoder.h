@@ -1,5 +1,5 @@
-/* The encoder's state, shared by its walk (encoder.c), what it writes for each kind of object
- * (encoder_object.c) and its errors (encoder_error.c).
+/* The encoder's state, shared by its walk (encoder.c), its tables (encoder_table.c), its other
+ * objects (encoder_object.c) and its errors (encoder_error.c).
  *
  * Objects are told apart by their addresses, which is sound only while none is freed and its
  * address reused. So the walk first runs without ever giving the collector or a hook a turn. If it
@@ -16,7 +16,7 @@
 /* The stack of the protected call in which the walk runs. */
 enum { ENCODER_ANCHORS = 1, ENCODER_ROOT, ENCODER_REGISTRATIONS };
 
-enum { ENCODER_FIRST_FRAMES = 8 };
+enum { ENCODER_FIRST_FRAMES = 8, ENCODER_POP_BATCH = 32 };
 
 /* Which part of a container is being written. */
 typedef enum {
@@ -46,9 +46,9 @@ typedef struct {
   size_t piece_threshold;
   size_t longest_short_string;
   bool stored; /* for a file */
-  bool has_registrations;
   bool anchoring;
   bool starting_over;
+  uint64_t registered; /* the names_bit of every registered value */
   lua_Integer anchors;
   int depth;
   int frame_capacity;
@@ -65,6 +65,8 @@ void encoder_run(lua_State *L, int index, Parcel *parcel, size_t piece_threshold
 /* Opens a frame for the container on top of the stack, whose tag is the next byte to be written. */
 EncoderFrame *encoder_open(Encoder *encoder, Writing writing);
 void encoder_open_table(Encoder *encoder);
+/* Writes on until the table is done or a child has had its turn. */
+void encoder_resume_table(Encoder *encoder, EncoderFrame *frame);
 /* Starts the walk over, unless it is anchoring already. */
 void encoder_require_anchors(Encoder *encoder);
 
@@ -73,6 +75,8 @@ void encoder_require_anchors(Encoder *encoder);
 void encoder_put_object(Encoder *encoder, int type);
 /* The same for an upvalue or a metatable, where a loaded module goes by name. */
 void encoder_put_context(Encoder *encoder, int type);
+/* The same for any value, with one of those two for objects. */
+void encoder_put_top(Encoder *encoder, void (*put_object)(Encoder *, int));
 void encoder_put_long_string(Encoder *encoder, int index);
 /* If the address was seen before, writes a reference and returns true. Otherwise notes that the
  * next byte is its tag. `index` holds the value that keeps the address in use. */
@@ -82,6 +86,11 @@ bool encoder_refer(Encoder *encoder, uintptr_t address, int index);
 _Noreturn void encoder_fail(Encoder *encoder, const char *what, const char *why);
 _Noreturn void encoder_fail_for_type(Encoder *encoder);
 _Noreturn void encoder_fail_for_memory(Encoder *encoder);
+
+static inline void encoder_close(Encoder *encoder, const EncoderFrame *frame) {
+  lua_settop(encoder->L, frame->slot - 1);
+  encoder->depth--;
+}
 
 /* Where up to `size` bytes may be written, for encoder_commit to keep. */
 static inline unsigned char *encoder_room(Encoder *encoder, size_t size) {

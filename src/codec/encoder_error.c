@@ -2,6 +2,7 @@
 #include <lauxlib.h>
 #include <stdlib.h>
 
+#include "codec/codec.h"
 #include "codec/encoder.h"
 
 enum { STEPS_AT_EACH_END = 8, LONGEST_KEY = 60 };
@@ -39,7 +40,7 @@ static void push_string_key(lua_State *L, int key, bool first) {
     push_quoted_key(L, text, length);
 }
 
-static void push_key(lua_State *L, int key, bool first) {
+void codec_push_path_key(lua_State *L, int key, bool first) {
   if (lua_type(L, key) == LUA_TSTRING)
     push_string_key(L, key, first);
   else if (lua_isinteger(L, key))
@@ -56,7 +57,7 @@ static void push_step(lua_State *L, const EncoderFrame *frame, bool first) {
   switch (frame->writing) {
   case WRITING_LIST: lua_pushfstring(L, "[%I]", frame->index); break;
   case WRITING_KEY: lua_pushliteral(L, "<key>"); break;
-  case WRITING_VALUE: push_key(L, frame->slot + 1, first); break;
+  case WRITING_VALUE: codec_push_path_key(L, frame->slot + 1, first); break;
   case WRITING_METATABLE: lua_pushliteral(L, "<metatable>"); break;
   case WRITING_STAND_IN: lua_pushliteral(L, "<encoded>"); break;
   case WRITING_UPVALUES:

@@ -175,12 +175,14 @@ void encoder_put_object(Encoder *encoder, int type) {
    */
   if (is_inside_metatable(encoder) && put_globals(encoder)) return;
   /* A light userdata may hold any address, and that of an empty userdata lies just past it. */
-  uintptr_t address = (uintptr_t)lua_topointer(L, -1) - (type == LUA_TUSERDATA);
+  const void *pointer = lua_topointer(L, -1);
+  uintptr_t address = (uintptr_t)pointer - (type == LUA_TUSERDATA);
   if (type != LUA_TLIGHTUSERDATA && encoder_refer(encoder, address, -1)) {
     lua_pop(L, 1);
     return;
   }
-  if (encoder->has_registrations && (put_registered(encoder) || open_hooked(encoder))) return;
+  if ((encoder->registered & names_bit(pointer)) && put_registered(encoder)) return;
+  if (encoder->registered && open_hooked(encoder)) return;
   if (type == LUA_TTABLE)
     encoder_open_table(encoder);
   else if (type == LUA_TFUNCTION && !lua_iscfunction(L, -1))
@@ -203,7 +205,7 @@ static void note_modules(Encoder *encoder) {
 }
 
 static bool is_registered(Encoder *encoder) {
-  if (!encoder->has_registrations) return false;
+  if (!encoder->registered) return false;
   lua_pushvalue(encoder->L, -1);
   bool found = lua_rawget(encoder->L, ENCODER_REGISTRATIONS) != LUA_TNIL;
   lua_pop(encoder->L, 1);

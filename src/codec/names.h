@@ -3,7 +3,8 @@
 #define MPILUA_CODEC_NAMES_H
 
 #include <lua.h>
-#include <stdbool.h>
+
+#include "codec/seen.h"
 
 /* A registration is a list with these entries. */
 enum { NAMES_NAME = 1, NAMES_VALUE, NAMES_ENCODE, NAMES_DECODE };
@@ -11,9 +12,14 @@ enum { NAMES_NAME = 1, NAMES_VALUE, NAMES_ENCODE, NAMES_DECODE };
 /* mpi.register(name, value [, hooks]) */
 int names_register(lua_State *L);
 
-/* Pushes the table from values to their registrations, or nil and returns false if there are none.
- * Never runs the collector. */
-bool names_push_registrations(lua_State *L);
+/* One of 64 bits, which spares most objects a look into the table below. */
+static inline uint64_t names_bit(const void *address) {
+  return (uint64_t)1 << seen_hash((uintptr_t)address, 6);
+}
+
+/* Pushes the table from values to their registrations, and returns the bits of all those values;
+ * nil and 0 if there are none. Never runs the collector. */
+uint64_t names_push_registrations(lua_State *L);
 /* Pushes the registration of the name at `index`, or nil and returns false. */
 bool names_push_registration(lua_State *L, int index);
 

@@ -1,8 +1,8 @@
--- Encoding plus decoding against Python's pickle, in one process each and in CPU time.
--- Usage: mpilua tests/bench/codec.lua [PYTHON]
+-- Encoding plus decoding against Python's pickle, in CPU time.
 local mpi = require "mpilua.serial"
 
-local python = arg[1] or os.getenv "MPILUA_PYTHON" or "python3"
+local python = os.getenv "MPILUA_PYTHON" or "python3"
+local binary = os.getenv "MPILUA_BINARY" or "mpilua"
 local ROUNDS = 7
 
 local function list_of(count, make)
@@ -17,46 +17,51 @@ local function word_counts(count)
   return counts
 end
 
+local function record(i)
+  return { id = i, name = "item" .. i, mass = i / 7, alive = i % 2 == 0 }
+end
+
 local workloads = {
   {
     name = "100,000 floats",
     repeats = 30,
-    value = list_of(100000, function(i) return i / 7 end),
+    make = function() return list_of(100000, function(i) return i / 7 end) end,
     python = "[i / 7 for i in range(1, 100001)]",
   },
   {
     name = "100,000 integers",
     repeats = 30,
-    value = list_of(100000, function(i) return i * 7 end),
+    make = function() return list_of(100000, function(i) return i * 7 end) end,
     python = "[i * 7 for i in range(1, 100001)]",
   },
   {
     name = "10,000 four-field records",
     repeats = 30,
-    value = list_of(10000, function(i)
-      return { id = i, name = "item" .. i, mass = i / 7, alive = i % 2 == 0 }
-    end),
+    make = function() return list_of(10000, record) end,
     python = '[dict(id=i, name=f"item{i}", mass=i / 7, alive=i % 2 == 0) for i in range(1, 10001)]',
   },
   {
     name = "10,000 word counts",
     repeats = 60,
-    value = word_counts(10000),
+    make = function() return word_counts(10000) end,
     python = '{f"word{i}": i % 1000 for i in range(1, 10001)}',
   },
   {
     name = "a three-field record",
     repeats = 100000,
-    value = { count = 12, sum = 3.5, name = "left" },
+    make = function() return { count = 12, sum = 3.5, name = "left" } end,
     python = 'dict(count=12, sum=3.5, name="left")',
   },
 }
 
-local function time_copy(workload)
-  local copy, value = mpi.copy, workload.value
+-- Like pickle's, each timing gets a fresh process: this script again, given a workload's number.
+if arg[1] then
+  local workload = workloads[tonumber(arg[1])]
+  local copy, value = mpi.copy, workload.make()
+  for _ = 1, 3 do copy(value) end
   local start = os.clock()
   for _ = 1, workload.repeats do copy(value) end
-  return (os.clock() - start) / workload.repeats
+  return print((os.clock() - start) / workload.repeats)
 end
 
 local pickle_program = [[
@@ -70,10 +75,9 @@ value = %s
 run(value, 3)
 print(run(value, %d))]]
 
-local function time_pickle(workload)
-  local program = pickle_program:format(workload.python, workload.repeats)
-  local output <close> = assert(io.popen(("%s -c '%s'"):format(python, program)))
-  return assert(output:read "n", "Python gave no time")
+local function time_of(command, ...)
+  local output <close> = assert(io.popen(command:format(...)))
+  return assert(output:read "n", "a timing failed")
 end
 
 local function median(times)
@@ -82,13 +86,13 @@ local function median(times)
 end
 
 print(("%-26s %12s %12s %7s"):format("microseconds", "mpilua", "pickle", "ratio"))
-for _, workload in ipairs(workloads) do
+for number, workload in ipairs(workloads) do
   local ours, theirs = {}, {}
   for round = 1, ROUNDS do
-    ours[round], theirs[round] = time_copy(workload), time_pickle(workload)
+    ours[round] = time_of("'%s' '%s' %d", binary, arg[0], number)
+    theirs[round] = time_of("'%s' -c '%s'", python,
+      pickle_program:format(workload.python, workload.repeats))
   end
   local our, their = median(ours) * 1e6, median(theirs) * 1e6
   print(("%-26s %12.2f %12.2f %6.1fx"):format(workload.name, our, their, their / our))
-  workload.value = nil
-  collectgarbage()
 end
