@@ -4,16 +4,13 @@
 
 enum { LONGEST_INHERITANCE = 16 };
 
-void environment_start(Environment *environment, lua_State *L, int function, Graph *graph,
-                       const Chunk *chunk) {
+Environment environment_start(lua_State *L, int function, Graph *graph, const Chunk *chunk) {
   luaL_checkstack(L, ENVIRONMENT_MAX_OBJECTS + LUA_MINSTACK, NULL);
-  environment->L = L;
-  environment->function = function;
-  environment->base = lua_gettop(L);
-  environment->graph = graph;
-  environment->chunk = chunk;
-  environment->object_count = 0;
-  environment->overflowed = false;
+  return (Environment){.L = L,
+                       .function = lua_absindex(L, function),
+                       .base = lua_gettop(L),
+                       .graph = graph,
+                       .chunk = chunk};
 }
 
 static int stack_index(const Environment *environment, NodeId object) {

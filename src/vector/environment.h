@@ -25,8 +25,7 @@ typedef struct {
   bool overflowed;
 } Environment;
 
-void environment_start(Environment *environment, lua_State *L, int function, Graph *graph,
-                       const Chunk *chunk);
+Environment environment_start(lua_State *L, int function, Graph *graph, const Chunk *chunk);
 
 /* Pops the value on top of the stack. */
 Value environment_take(Environment *environment, const char *name);

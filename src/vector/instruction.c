@@ -206,7 +206,7 @@ static Instruction decode(Fields f) {
 }
 
 static uint64_t registers_from(int first) {
-  return first >= CHUNK_MAX_REGISTERS ? 0 : UINT64_MAX << first;
+  return first >= 0 && first < CHUNK_MAX_REGISTERS ? UINT64_MAX << first : 0;
 }
 
 static uint64_t registers(int first, int count) {

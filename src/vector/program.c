@@ -68,8 +68,8 @@ static uint64_t *slot_of(Program *program, NodeId id) {
 static void prepare(Program *program, size_t count) {
   const Graph *graph = &program->translation->graph;
   assign_slots(program);
-  size_t block = SCRATCH_LANES / (size_t)program->slot_count / STEP_WIDTH * STEP_WIDTH;
-  if (block > MAX_BLOCK) block = MAX_BLOCK;
+  size_t block = MAX_BLOCK;
+  while (block * (size_t)program->slot_count > SCRATCH_LANES) block -= STEP_WIDTH;
   if (block > count) block = groups_for(count) * STEP_WIDTH;
   program->block = block;
   for (int id = 0; id < graph->count; id++) {

@@ -278,8 +278,7 @@ bool translate(lua_State *L, int function, VectorSignature signature, Translatio
   translation->raises = NODE_ZERO;
   translation->reason[0] = '\0';
   graph_start(translator.graph);
-  function = lua_absindex(L, function);
-  environment_start(&translator.environment, L, function, translator.graph, &translator.chunk);
+  translator.environment = environment_start(L, function, translator.graph, &translator.chunk);
   if (dtype_is_complex(signature.input) || dtype_is_complex(signature.output))
     refuse(&translator, "complex elements are tables");
   else if (lua_isfunction(L, function) && !lua_iscfunction(L, function))

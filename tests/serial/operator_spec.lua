@@ -27,7 +27,8 @@ describe("a built-in", function()
 
   it("orders strings, NaN and zeros, and keeps the left of a tie", function()
     same({ "apple", "pear" }, { mpi.MIN("pear", "apple"), mpi.MAX("pear", "apple") })
-    same({ nan, nan, nan, nan }, { mpi.MIN(1, nan), mpi.MIN(nan, 1), mpi.MAX(1, nan), mpi.MAX(nan, 1) })
+    same({ nan, nan }, mpi.MIN({ 1, nan }, { nan, 1 }))
+    same({ nan, nan }, mpi.MAX({ 1, nan }, { nan, 1 }))
     same({ -0.0, -0.0, -0.0 }, { mpi.MIN(0.0, -0.0), mpi.MIN(-0.0, 0.0), mpi.MIN(0, -0.0) })
     same({ 0.0, 0.0 }, { mpi.MAX(0.0, -0.0), mpi.MAX(-0.0, 0.0) })
     same({ 1, 1.0, 1, 1.0 }, { mpi.MIN(1, 1.0), mpi.MIN(1.0, 1), mpi.MAX(1, 1.0), mpi.MAX(1.0, 1) })
@@ -64,7 +65,8 @@ describe("a built-in", function()
   it("goes through tables key by key", function()
     same({ the = 5, a = 1, of = 4 }, mpi.SUM({ the = 2, a = 1 }, { the = 3, of = 4 }))
     same({ 11, 2, 3 }, mpi.SUM({ 1, 2, 3 }, { 10 }))
-    same({ [true] = { [0.5] = 6, 1 } }, mpi.PROD({ [true] = { [0.5] = 2 } }, { [true] = { [0.5] = 3, 1 } }))
+    same({ [true] = { [0.5] = 6, 1 } },
+      mpi.PROD({ [true] = { [0.5] = 2 } }, { [true] = { [0.5] = 3, 1 } }))
   end)
 
   it("keeps a metatable from either side, and ignores its __index", function()
@@ -216,13 +218,16 @@ describe("an elementwise operator", function()
     same("ab", join("a", "b"))
     same({ x = { "ac", "b" }, y = "d" }, join({ x = { "a", "b" } }, { x = { "c" }, y = "d" }))
     local digits = mpi.elementwise(function(a, b) return tonumber(a .. b) end)
-    same(mpi.array("int16", { 13, 24 }), digits(mpi.array("int16", { 1, 2 }), mpi.array("int16", { 3, 4 })))
+    same(mpi.array("int16", { 13, 24 }),
+      digits(mpi.array("int16", { 1, 2 }), mpi.array("int16", { 3, 4 })))
     local cross = mpi.elementwise(function(a, b) return { a[1], b[2] } end)
-    same({ { 1.0, 4.0 } }, cross(mpi.array("complex64", { { 1, 2 } }), mpi.array("complex64", { { 3, 4 } })):totable())
+    local function complex(re, im) return mpi.array("complex64", { { re, im } }) end
+    same(complex(1, 4), cross(complex(1, 2), complex(3, 4)))
   end)
 
   it("takes anything that can be called, and nothing else", function()
-    same({ 3 }, mpi.elementwise(setmetatable({}, { __call = function(_, a, b) return a + b end }))({ 1 }, { 2 }))
+    local callable = setmetatable({}, { __call = function(_, a, b) return a + b end })
+    same({ 3 }, mpi.elementwise(callable)({ 1 }, { 2 }))
     local ring = {}
     setmetatable(ring, { __call = ring })
     for _, value in ipairs { 5, {}, ring } do

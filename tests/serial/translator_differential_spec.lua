@@ -1,4 +1,4 @@
--- For a longer search, set MPILUA_TRANSLATOR_FUNCTIONS to more, and MPILUA_TRANSLATOR_SEED to another.
+-- MPILUA_TRANSLATOR_FUNCTIONS and MPILUA_TRANSLATOR_SEED make the search longer or different.
 local numeric_functions = require "tests.support.numeric_functions"
 local translated = require "tests.support.translated"
 
@@ -6,8 +6,8 @@ local count = tonumber(os.getenv "MPILUA_TRANSLATOR_FUNCTIONS") or 600
 local seed = tonumber(os.getenv "MPILUA_TRANSLATOR_SEED") or 1
 
 local dtypes = {
-  "float64", "float64", "float64", "float64", "int64", "int64", "int64", "float32", "uint64", "bool",
-  "int8", "int16", "int32", "uint8", "uint16", "uint32",
+  "float64", "float64", "float64", "float64", "int64", "int64", "int64", "float32", "uint64",
+  "bool", "int8", "int16", "int32", "uint8", "uint16", "uint32",
 }
 
 local function check_generated(arity)

@@ -47,7 +47,7 @@ describe("the translator", function()
     agrees("local _, fraction = math.modf(a) return fraction", "float64", "int64")
     agrees("return math.type(math.max(a, 1, b)) == 'float' and 1 or 2", "float64", "int64")
     assert(translated.check { f = math.max, arity = 2, dtype = "float32" })
-    assert(translated.check { f = math.floor, arity = 1, dtype = "float64", result_dtype = "int16" })
+    assert(translated.check { f = math.floor, arity = 1, dtype = "float64", result_dtype = "int8" })
   end)
 
   it("covers bool arrays", function()
@@ -139,7 +139,8 @@ describe("the translator", function()
       { "return missing", "__index", nil, setmetatable({}, { __index = function() return 1 end }) },
     }
     for _, case in ipairs(cases) do
-      local verdict, reason = mpi.elementwise(compile(case[1], case[3], case[4])):translated "float64"
+      local f = compile(case[1], case[3], case[4])
+      local verdict, reason = mpi.elementwise(f):translated "float64"
       expect.same(false, verdict, case[1])
       expect.mentions(reason, case[2])
     end

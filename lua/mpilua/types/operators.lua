@@ -15,7 +15,11 @@ local Elementwise = {}
 ---@return string? reason why not
 function Elementwise:translated(dtype) end
 
----@alias mpilua.Operator mpilua.Builtin|mpilua.Elementwise|table|userdata|fun(left: any, right: any): any
+---@alias mpilua.Operator
+---| mpilua.Builtin
+---| mpilua.Elementwise
+---| fun(left: any, right: any): any
+---| table # with `__call`
 
 ---@class mpilua
 ---@field SUM mpilua.Builtin Adds numbers, arrays element by element, and tables key by key.
@@ -28,8 +32,8 @@ function Elementwise:translated(dtype) end
 ---@field BAND mpilua.Builtin Bitwise and of integers or integer arrays.
 ---@field BOR mpilua.Builtin Bitwise or of integers or integer arrays.
 ---@field BXOR mpilua.Builtin Bitwise exclusive or of integers or integer arrays.
----@field MINLOC mpilua.Builtin The `{value, location}` with the least value, then location.
----@field MAXLOC mpilua.Builtin The `{value, location}` with the greatest value, then least location.
+---@field MINLOC mpilua.Builtin The `{value, location}` with the least value.
+---@field MAXLOC mpilua.Builtin The `{value, location}` with the greatest value.
 local mpi = {}
 
 ---Lifts a pure function on two elements to arrays and tables, as the built-in operators are.
