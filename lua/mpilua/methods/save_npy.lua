@@ -16,6 +16,7 @@ local shared_file = require "mpilua.shared_file"
 local function join(left, right)
   if left.shape[1] == 0 and right.shape[1] > 0 then return right end
   left.shape[1] = left.shape[1] + right.shape[1]
+  if left.shape[1] < 0 then error("the number of rows overflows", 0) end
   return left
 end
 

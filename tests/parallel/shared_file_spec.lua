@@ -1,0 +1,97 @@
+-- comm:write, comm:save_npy and comm:load_npy. tests/jobs has NumPy's side and failing disks.
+local mpi = require "mpilua"
+local expect = require "tests.support.expect"
+local ranks = require "tests.support.ranks"
+
+local world = mpi.world
+local last = world.size - 1
+local several = ranks.several(it)
+
+local function new_path(comm)
+  local path = comm:bcast(comm.rank == 0 and os.tmpname())
+  return path, setmetatable({}, {
+    __close = function()
+      comm:barrier()
+      if comm.rank == 0 then os.remove(path) end
+    end,
+  })
+end
+
+local function read(path)
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read("a")
+end
+
+describe("write", function()
+  it("joins the strings in rank order, for all to read at once", function()
+    local function text(rank) return (rank .. "\0\n"):rep(rank % 3 * 1000) end
+    ranks.each_communicator(function(comm)
+      local path, cleanup = new_path(comm)
+      local _ <close> = cleanup
+      comm:write(path, text(comm.rank))
+      expect.same(table.concat(ranks.list(comm, text)), read(path))
+    end)
+  end)
+
+  it("fails on all ranks and keeps the old file", function()
+    local path, cleanup = new_path(world)
+    local _ <close> = cleanup
+    world:write(path, "x")
+    local function fails(wrong_path, text, ...)
+      expect.all_raise(world, function()
+        world:write(ranks.only(world, last, wrong_path, path), ranks.only(world, last, text, "y"))
+      end, "write", ...)
+    end
+    fails(path, 5, "rank " .. last, "got number")
+    fails(nil, "y", "rank " .. last, "expected a path")
+    fails(path .. "\0", "y", "zero byte")
+    if world.size > 1 then fails(path .. ".other", "y", path .. ".other") end
+    expect.same(("x"):rep(world.size), read(path))
+  end)
+end)
+
+describe("save_npy and load_npy", function()
+  local path, cleanup
+  before_each(function() path, cleanup = new_path(world) end)
+  after_each(function() local _ <close> = cleanup end)
+
+  it("join uneven rows, and cut them evenly", function()
+    local whole = {}
+    for rank = 0, last do
+      for _ = 1, (rank + 2) % 3 do whole[#whole + 1] = { rank, -rank } end
+    end
+    local rows = mpi.zeros("int16", (world.rank + 2) % 3, 2)
+    for i = 1, #rows do rows[i] = { world.rank, -world.rank } end
+    world:save_npy(path, rows)
+    expect.same(mpi.array("int16", whole), mpi.load_npy(path))
+    local first, final = mpi.partition(#whole, world.size, world.rank)
+    expect.same({ mpi.array("int16", whole):slice(first, final), first, #whole },
+      { world:load_npy(path) })
+  end)
+
+  it("let a rank without rows have any layout", function()
+    local rows = mpi.array("float32", { { 1, 2, 3 } })
+    world:save_npy(path, ranks.only(world, last, rows, mpi.zeros("bool", 0)))
+    expect.same(rows, mpi.load_npy(path))
+    world:save_npy(path, mpi.zeros("int8", 0, world.rank + 4))
+    expect.same(mpi.zeros("int8", 0, 4), (world:load_npy(path)))
+  end)
+
+  several("refuse rows that do not join", function()
+    for _, odd in ipairs { mpi.zeros("int8", 1, 3), mpi.zeros("uint8", 1, 2), mpi.zeros("int8", 2) } do
+      expect.all_raise(world, function()
+        world:save_npy(path, ranks.only(world, last, odd, mpi.zeros("int8", 1, 2)))
+      end, "save_npy", "rank " .. last, "int8[n, 2]")
+    end
+    expect.all_raise(world, function() world:save_npy(path, mpi.zeros("int8", 1 << 62, 0)) end,
+      "save_npy", "overflows")
+    expect.same("", read(path))
+  end)
+
+  it("fail on all ranks", function()
+    expect.all_raise(world, function()
+      world:save_npy(path, ranks.only(world, last, {}, mpi.zeros("int8", 1)))
+    end, "save_npy", "rank " .. last, "expected an array")
+    expect.all_raise(world, function() world:load_npy(path) end, "load_npy", path, "empty")
+  end)
+end)
