@@ -114,9 +114,10 @@ static void survives_each_failed_allocation(void **state) {
     Budget budget;
     lua_State *L = new_state(&budget);
     open_arrays(L);
-    luaL_loadstring(L, "local a = mpi.zeros('float64', 100, 100):fill(1)"
-                       "local b = mpi.array('complex64', {{1, 2}, {3, 4}})"
-                       "assert((a + a:transpose())[2]:sum() == 200 and #tostring(b:totable()) > 0)");
+    luaL_loadstring(L,
+                    "local a = mpi.zeros('float64', 100, 100):fill(1)"
+                    "local b = mpi.array('complex64', {{1, 2}, {3, 4}})"
+                    "assert((a + a:transpose())[2]:sum() == 200 and #tostring(b:totable()) > 0)");
     budget.allocations_left = allowed;
     status = lua_pcall(L, 0, 0, 0);
     lua_close(L);

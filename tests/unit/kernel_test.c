@@ -23,7 +23,10 @@ static uint64_t read_integer(Dtype dtype, const unsigned char *element) {
   uint32_t u32 = 0;
   uint64_t u64 = 0;
   size_t size = dtype_size(dtype);
-  memcpy(size == 1 ? (void *)&u8 : size == 2 ? (void *)&u16 : size == 4 ? (void *)&u32 : &u64,
+  memcpy(size == 1   ? (void *)&u8
+         : size == 2 ? (void *)&u16
+         : size == 4 ? (void *)&u32
+                     : &u64,
          element, size);
   return size == 1 ? u8 : u16 | u32 | u64;
 }
@@ -113,7 +116,7 @@ static void only_meaningful_pairs_have_kernels(void **state) {
   (void)state;
   for (Dtype dtype = DTYPE_FLOAT32; dtype < DTYPE_COUNT; dtype++)
     for (Builtin builtin = BUILTIN_SUM; builtin <= BUILTIN_COUNT; builtin++) {
-      bool meaningful = dtype == DTYPE_BOOL       ? builtin >= BUILTIN_LAND && builtin <= BUILTIN_LXOR
+      bool meaningful = dtype == DTYPE_BOOL ? builtin >= BUILTIN_LAND && builtin <= BUILTIN_LXOR
                         : dtype_is_complex(dtype) ? builtin <= BUILTIN_PROD
                                                   : builtin <= BUILTIN_MAX;
       assert_int_equal(kernel_for(builtin, dtype) != NULL, meaningful);
