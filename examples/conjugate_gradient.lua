@@ -1,7 +1,7 @@
--- usage: mpilua conjugate_gradient.lua N [OUT.npy]
+-- Usage: mpirun -n 4 mpilua examples/conjugate_gradient.lua N [OUT.npy]
 --
--- Solves Poisson's equation, -laplace(u) = 1 on the unit square with u = 0 on its edge, on an N by N
--- grid whose rows are spread over the ranks. The only sums that span ranks are exact, so every
+-- Solves Poisson's equation, -laplace(u) = 1 on the unit square with u = 0 on its edge, on an
+-- N by N grid whose rows are spread over the ranks. The sums that span ranks are exact, so every
 -- iterate has the same bits at any rank count.
 local mpi = require "mpilua"
 local world = mpi.world

@@ -1,4 +1,4 @@
--- usage: mpilua transpose.lua IN.npy OUT.npy
+-- Usage: mpirun -n 4 mpilua examples/transpose.lua IN.npy OUT.npy
 --
 -- Transposes a matrix that no single rank has to hold. Each rank reads a block of rows and sends
 -- every other rank the columns that will be its rows in the result.

@@ -3,8 +3,8 @@
 
 #include "array/internal.h"
 #include "base/cast.h"
-#include "vector/vector.h"
 #include "base/simd.h"
+#include "vector/vector.h"
 
 /* mpi.zeros(dtype, d1, ...) -> array */
 static int bulk_zeros(lua_State *L) {

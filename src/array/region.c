@@ -38,7 +38,7 @@ Array *region_transposed(lua_State *L, const Array *array, const int *order) {
 }
 
 static void check_order(lua_State *L, int argument, const Array *array, int *order) {
-  lua_Integer list[LAYOUT_MAX_AXES];
+  lua_Integer list[LAYOUT_MAX_AXES] = {0};
   check_list(L, argument, array, list);
   int axes = array->layout.axes;
   bool taken[LAYOUT_MAX_AXES] = {false};
@@ -53,7 +53,7 @@ static void check_order(lua_State *L, int argument, const Array *array, int *ord
 /* a:transpose([axes]) -> array */
 static int region_transpose(lua_State *L) {
   const Array *array = array_check(L, 1);
-  int order[LAYOUT_MAX_AXES];
+  int order[LAYOUT_MAX_AXES] = {0};
   bool given = !lua_isnoneornil(L, 2);
   if (given) check_order(L, 2, array, order);
   region_transposed(L, array, given ? order : NULL);
@@ -99,8 +99,8 @@ static Array *push_out(lua_State *L, int options, const Layout *layout) {
 /* a:block(lo, hi [, {out = b}]) -> array */
 static int region_block(lua_State *L) {
   const Array *array = array_check(L, 1);
-  lua_Integer low[LAYOUT_MAX_AXES];
-  lua_Integer high[LAYOUT_MAX_AXES];
+  lua_Integer low[LAYOUT_MAX_AXES] = {0};
+  lua_Integer high[LAYOUT_MAX_AXES] = {0};
   check_list(L, 2, array, low);
   check_list(L, 3, array, high);
   Layout box;
@@ -118,8 +118,8 @@ static int region_block(lua_State *L) {
 /* a:set_block(lo, b) -> a */
 static int region_set_block(lua_State *L) {
   const Array *array = array_check(L, 1);
-  lua_Integer low[LAYOUT_MAX_AXES];
-  lua_Integer high[LAYOUT_MAX_AXES];
+  lua_Integer low[LAYOUT_MAX_AXES] = {0};
+  lua_Integer high[LAYOUT_MAX_AXES] = {0};
   check_list(L, 2, array, low);
   const Array *source = bulk_check_source(L, 3, array->layout.dtype);
   if (source->layout.axes != array->layout.axes)

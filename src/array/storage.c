@@ -10,7 +10,7 @@
 
 #include "base/block.h"
 
-enum { SMALLEST_ALLOWANCE = 32 << 20 };
+enum { SMALLEST_ALLOWANCE = 32 << 20, MOST_SPARE_BYTES = 32 << 20 };
 enum { OWNER_METATABLE = 1, WEAK_KEYS_METATABLE, LEDGER_VALUES = WEAK_KEYS_METATABLE };
 
 /* Outside Lua's memory, since the last blocks are freed while Lua frees that. */
@@ -27,6 +27,10 @@ typedef struct {
 typedef struct {
   LIST_HEAD(, Record) records;
   size_t growth; /* bytes of blocks gained since the last collection that we asked for */
+  /* Freeing a collection's blocks all at once makes malloc return them to the system, and faulting
+   * them in again costs more than most arithmetic. So some wait here for the next arrays. */
+  LIST_HEAD(, Record) spares;
+  size_t spare_bytes;
   lua_State *main_thread;
   lua_Alloc allocate; /* the state's own allocator, once the state is closing */
   void *allocator_data;
@@ -34,11 +38,40 @@ typedef struct {
 
 static const char ledger_key;
 
+static void free_record(Record *record) {
+  block_free(record->block, record->size);
+  block_free(record, sizeof *record);
+}
+
 static void release(Ledger *ledger, Record *record) {
   ledger->growth -= record->size < ledger->growth ? record->size : ledger->growth;
   LIST_REMOVE(record, link);
-  block_free(record->block, record->size);
-  block_free(record, sizeof *record);
+  if (ledger->spare_bytes + record->size > MOST_SPARE_BYTES) {
+    free_record(record);
+    return;
+  }
+  ledger->spare_bytes += record->size;
+  LIST_INSERT_HEAD(&ledger->spares, record, link);
+}
+
+/* Gives up spares worth `size` bytes. If one has exactly that size, it is returned and not freed.
+ */
+static Record *take_spare(Ledger *ledger, size_t size) {
+  Record *spare = LIST_FIRST(&ledger->spares);
+  for (size_t freed = 0; spare && freed < size;) {
+    Record *next = LIST_NEXT(spare, link);
+    LIST_REMOVE(spare, link);
+    ledger->spare_bytes -= spare->size;
+    if (spare->size == size) return spare;
+    freed += spare->size;
+    free_record(spare);
+    spare = next;
+  }
+  return NULL;
+}
+
+static void free_spares(Ledger *ledger) {
+  take_spare(ledger, SIZE_MAX);
 }
 
 static int finalize_owner(lua_State *L) {
@@ -63,6 +96,7 @@ static void *allocate_while_closing(void *data, void *memory, size_t old_size, s
   if (memory && size == 0 && (uintptr_t)ledger - (uintptr_t)memory < old_size) {
     lua_setallocf(ledger->main_thread, ledger->allocate, ledger->allocator_data);
     while (!LIST_EMPTY(&ledger->records)) release(ledger, LIST_FIRST(&ledger->records));
+    free_spares(ledger);
   }
   return ledger->allocate(ledger->allocator_data, memory, old_size, size);
 }
@@ -107,8 +141,11 @@ static Owner *attach_owner(lua_State *L) {
   return owner;
 }
 
-static Record *new_record(size_t size, void **adopted) {
-  Record *record = block_allocate(sizeof *record);
+static Record *new_record(Ledger *ledger, size_t size, void **adopted) {
+  Record *record = take_spare(ledger, size);
+  if (record && !adopted) return record;
+  if (record) free_record(record);
+  record = block_allocate(sizeof *record);
   if (!record) return NULL;
   *record = (Record){.block = adopted ? *adopted : block_allocate(size), .size = size};
   if (adopted) *adopted = NULL;
@@ -124,10 +161,11 @@ void *storage_attach(lua_State *L, size_t size, void **adopted) {
   if (collection_is_due(L, ledger, size)) collect(L, ledger);
   Owner *owner = attach_owner(L);
   lua_pop(L, 1);
-  owner->record = new_record(size, adopted);
+  owner->record = new_record(ledger, size, adopted);
   if (!owner->record) {
     collect(L, ledger);
-    owner->record = new_record(size, adopted);
+    free_spares(ledger);
+    owner->record = new_record(ledger, size, adopted);
     if (!owner->record) return NULL;
   }
   LIST_INSERT_HEAD(&ledger->records, owner->record, link);

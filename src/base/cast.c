@@ -18,8 +18,8 @@ typedef struct {
   };
 } Wide;
 
-#define EACH(statement)                                                                            \
-  SIMD_INDEPENDENT for (size_t i = 0; i < count; i++) statement;                                   \
+#define EACH(assignment)                                                                           \
+  SIMD_INDEPENDENT for (size_t i = 0; i < count; i++)(assignment);                                 \
   break
 
 /* Of complex elements, takes the parts that are at `in`. */
@@ -43,9 +43,9 @@ SIMD_CLONED static void widen(Wide *wide, Dtype from, const void *in, size_t cou
 
 #define FROM_ANY(target, Type)                                                                     \
   switch (wide->dtype) {                                                                           \
-  case DTYPE_INT64: EACH(target = (Type)wide->integers[i]);                                        \
-  case DTYPE_UINT64: EACH(target = (Type)wide->naturals[i]);                                       \
-  default: EACH(target = (Type)wide->floats[i]);                                                   \
+  case DTYPE_INT64: EACH((target) = (Type)wide->integers[i]);                                      \
+  case DTYPE_UINT64: EACH((target) = (Type)wide->naturals[i]);                                     \
+  default: EACH((target) = (Type)wide->floats[i]);                                                 \
   }                                                                                                \
   break
 
@@ -68,8 +68,32 @@ SIMD_CLONED static void narrow(const Wide *wide, Dtype to, void *out) {
   }
 }
 
+/* AVX2 cannot convert doubles to 64-bit integers. But adding 1.5 * 2^52 to a small one rounds it to
+ * a whole number, which the low bits then spell out. False, with nothing done, if any is not such.
+ */
+SIMD_CLONED static bool convert_if_small(Wide *wide, double lowest) {
+  const union {
+    double value;
+    int64_t bits;
+  } shift = {0x1.8p52};
+  size_t count = wide->count;
+  size_t small = 0;
+  for (size_t i = 0; i < count; i++) {
+    double value = wide->floats[i];
+    small += (value + shift.value - shift.value == value) & (value >= lowest) & (value < 0x1p51);
+  }
+  if (small < count) return false;
+  for (size_t i = 0; i < count; i++) {
+    wide->floats[i] += shift.value;
+    wide->integers[i] -= shift.bits;
+  }
+  return true;
+}
+
 /* These two cut the chunk short before the first element that does not fit. */
 static void keep_whole(Wide *wide, bool as_unsigned) {
+  wide->dtype = as_unsigned ? DTYPE_UINT64 : DTYPE_INT64;
+  if (convert_if_small(wide, as_unsigned ? 0 : -0x1p51)) return;
   double lowest = as_unsigned ? 0 : -0x1p63;
   size_t i = 0;
   for (; i < wide->count; i++) {
@@ -83,7 +107,6 @@ static void keep_whole(Wide *wide, bool as_unsigned) {
     if ((double)wide->integers[i] != value) break;
   }
   wide->count = i;
-  wide->dtype = as_unsigned ? DTYPE_UINT64 : DTYPE_INT64;
 }
 
 SIMD_CLONED static void keep_in_range(Wide *wide, Dtype to) {

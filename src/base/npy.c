@@ -39,7 +39,7 @@ static bool expected(const Parser *parser, const char *what) {
 /* The next character that is no white space, or 0 at the end. */
 static char peek(Parser *parser) {
   for (; parser->cursor < parser->end; parser->cursor++)
-    if (!memchr(" \t\r\n", *parser->cursor, 4)) return *parser->cursor;
+    if (!*parser->cursor || !strchr(" \t\r\n", *parser->cursor)) return *parser->cursor;
   return '\0';
 }
 

@@ -15,7 +15,7 @@ local WORKLOADS = {
   { "a:astype('int32')", "a.astype('int32')" },
   { "a:transpose()", "a.T.copy()" },
   { "b:fill(1)", "b.fill(1)" },
-  { "a == a", "np.array_equal(a, a)" },
+  { "a == b", "np.array_equal(a, b)" },
 }
 
 local PEER = [[
@@ -44,7 +44,7 @@ local function time_ours(code, side, calls)
   return best
 end
 
-for _, side in ipairs { 32, 1024 } do
+for _, side in ipairs { 32, 128, 1024 } do
   local calls = math.min(5000, (1 << 24) // (side * side))
   print(("%-22s %10s %10s %8s"):format(side .. " x " .. side, "mpilua", "NumPy", "speed-up"))
   for _, workload in ipairs(WORKLOADS) do

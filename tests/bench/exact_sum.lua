@@ -3,11 +3,13 @@ local mpi = require "mpilua"
 
 local COUNT, ROUNDS = 10000000, 9
 
+local function signed(low, high) return (math.random() - 0.5) * 2.0 ^ math.random(low, high) end
+
 local KINDS = {
   { "all equal", function() return 0.1 end },
   { "uniform in [0, 1)", function() return math.random() end },
-  { "both signs, 40 binades", function() return (math.random() - 0.5) * 2.0 ^ math.random(40) end },
-  { "every exponent", function() return (math.random() - 0.5) * 2.0 ^ math.random(-1074, 1000) end },
+  { "both signs, 40 binades", function() return signed(0, 40) end },
+  { "every exponent", function() return signed(-1074, 1000) end },
   { "half zeros", function() return math.random(0, 1) * math.random() end },
 }
 

@@ -3,11 +3,11 @@ local launch = require "tests.support.launch"
 local python = require "tests.support.python"
 
 -- Writes each case's terms as NUMBER.npy, and all their sums as sums.npy.
-local MAKE_CASES = [[
+local MAKE_CASES = [=[
 import math
 from fractions import Fraction
 random = np.random.default_rng(3)
-big, tiny, inf = np.finfo(float).max, 5e-324, math.inf
+big, tiny, half, inf, nan = np.finfo(float).max, 5e-324, 2.0**-53, math.inf, math.nan
 ulp = big - np.nextafter(big, 0)
 
 def spread(count, low, high):
@@ -16,14 +16,14 @@ def spread(count, low, high):
 def cancelling(terms, rest): return np.concatenate([terms, -terms, rest])
 
 short = [[], [0.0, -0.0], [0.1] * 10, [1e100, 1.0, -1e100], [tiny] * 3, [2.0**-1022, -tiny],
-         [1.0, 2.0**-53], [1.0, 2.0**-53, tiny], [1.0 + 2.0**-52, 2.0**-53], [1.0, -2.0**-54, -tiny],
+         [1, half], [1, half, tiny], [1 + 2 * half, half], [1, -half / 2, -tiny],
          [big, big, -big], [big, ulp / 2], [big, ulp / 2, -tiny], [big] * 5,
-         [inf, 1.0], [inf, -big, -big], [inf, -inf], [math.nan, 1.0], [math.nan, inf]]
+         [inf, 1.0], [inf, -big, -big], [inf, -inf], [nan, 1.0], [nan, inf]]
 cases = [sign * np.array(terms) for terms in short for sign in (1.0, -1.0)]
 cases += [cancelling(spread(3000, -1074, 1024), terms) for terms in cases]
 cases += [spread(count, low, high) for count in (3, 50, 6000)
           for low, high in [(-1074, -1020), (-3, 3), (-60, 60), (-1074, 1024), (1000, 1018)]]
-cases += [np.full(9000, x) for x in (2 - 2.0**-52, -big, 2.0**-1022 - tiny, inf, -inf, math.nan, 0.0)]
+cases += [np.full(9000, x) for x in (2 - 2 * half, -big, 2.0**-1022 - tiny, inf, -inf, nan, 0.0)]
 cases += [spread(6000, -149, 127).astype("f4"), np.array([2**53, 1, 0]), np.array([2**53, 1, 2])]
 for name in "i1 i2 i4 i8 u1 u2 u4 u8".split():
     limits = np.iinfo(name)
@@ -33,7 +33,8 @@ for name in "i1 i2 i4 i8 u1 u2 u4 u8".split():
 def exact(terms):
     odd = [x for x in terms if not math.isfinite(x)]
     if odd: return sum(odd)
-    total = Fraction(sum(n * 2**1074 // d for n, d in (x.as_integer_ratio() for x in terms)), 2**1074)
+    ratios = (x.as_integer_ratio() for x in terms)
+    total = Fraction(sum(n * 2**1074 // d for n, d in ratios), 2**1074)
     try: return float(total)
     except OverflowError: return inf if total > 0 else -inf
 
@@ -48,7 +49,7 @@ for number, terms in enumerate(cases, 1):
     except OverflowError: pass  # fsum gives up on a partial sum that overflows
 assert confirmed > 30
 np.save("sums", sums)
-]]
+]=]
 
 local CHECK_CASES = [[
 local mpi = require "mpilua"
@@ -91,8 +92,9 @@ describe("exact_sum", function()
   setup(function() python(folder, MAKE_CASES) end)
 
   for _, ranks in ipairs { 1, 2, 3, 7 } do
-    it(("rounds correctly on %d ranks, however the terms are ordered and cut"):format(ranks), function()
-      assert.equal("117\n", launch.succeed { cwd = folder, ranks = ranks, script = CHECK_CASES }.stdout)
+    it(("rounds correctly on %d ranks, in any order and split"):format(ranks), function()
+      local job = launch.succeed { cwd = folder, ranks = ranks, script = CHECK_CASES }
+      assert.equal("117\n", job.stdout)
     end)
   end
 end)

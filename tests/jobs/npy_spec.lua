@@ -12,7 +12,8 @@ with open("names.txt", "w") as names:
     for number, (code, byte_order, order) in enumerate(kinds):
         for place, shape in enumerate(shapes):
             if arg == "few" and (number + place) % 7: continue
-            values = random.integers(0, 100, shape) + (1j * random.random(shape) if "c" in code else 0)
+            values = random.integers(0, 100, shape)
+            if "c" in code: values = values + 1j * random.random(shape)
             a = np.array(values % 2 if code == "b1" else values, byte_order + code, order=order)
             with open(f"{number}-{place}.npy", "wb") as file:
                 np.lib.format.write_array(file, a, version=((number + place) % 3 + 1, 0))
@@ -68,7 +69,9 @@ describe("a .npy file", function()
   it("of any version, byte order and memory order loads, and saves for NumPy", function()
     assert.equal(468, round_trip("all", { script = [[
       local mpi = require "mpilua"
-      for name in io.lines("names.txt") do mpi.load_npy(name .. ".npy"):save_npy(name .. ".out.npy") end
+      for name in io.lines("names.txt") do
+        mpi.load_npy(name .. ".npy"):save_npy(name .. ".out.npy")
+      end
     ]] }))
   end)
 
@@ -81,7 +84,8 @@ describe("a .npy file", function()
           local whole = mpi.load_npy(name .. ".npy")
           local rows, first, total = world:load_npy(name .. ".npy")
           local wanted_first, last = mpi.partition(#whole, world.size, world.rank)
-          assert(first == wanted_first and total == #whole and rows == whole:slice(first, last), name)
+          assert(first == wanted_first and total == #whole, name)
+          assert(rows == whole:slice(first, last), name)
           world:save_npy(name .. ".out.npy", rows)
         end
       ]] }))

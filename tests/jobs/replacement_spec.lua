@@ -7,7 +7,7 @@ local SAVERS = {
   { "comm:write", "mpi.world:write(path, text)", ranks = 3 },
 }
 
--- Saves `size` bytes a rank under each path, and prints what came of it.
+-- Saves 3,000 bytes a rank under each path, and prints what came of it.
 local SCRIPT = [[
   local mpi = require "mpilua"
   local function save(path, text) %s end
@@ -43,7 +43,8 @@ for _, saver in ipairs(SAVERS) do
   describe(saver[1], function()
     it("keeps permissions and links, and leaves no other file", function()
       local folder = launch.folder { old = ("old"):rep(9000), ["data/real"] = "old" }
-      shell(folder, "chmod 604 old; ln -s real data/near; ln -s data/near link; ln -s data/to-be loose")
+      shell(folder, "chmod 604 old; ln -s real data/near")
+      shell(folder, "ln -s data/near link; ln -s data/to-be loose")
       local long = ("n"):rep(255)
       assert.same({ "saved", "saved", "saved", "saved", "saved" },
         save(folder, { "old", "fresh", "link", "loose", "data/" .. long }))

@@ -78,7 +78,8 @@ describe("save_npy and load_npy", function()
   end)
 
   several("refuse rows that do not join", function()
-    for _, odd in ipairs { mpi.zeros("int8", 1, 3), mpi.zeros("uint8", 1, 2), mpi.zeros("int8", 2) } do
+    local misfits = { mpi.zeros("int8", 1, 3), mpi.zeros("uint8", 1, 2), mpi.zeros("int8", 2) }
+    for _, odd in ipairs(misfits) do
       expect.all_raise(world, function()
         world:save_npy(path, ranks.only(world, last, odd, mpi.zeros("int8", 1, 2)))
       end, "save_npy", "rank " .. last, "int8[n, 2]")

@@ -130,6 +130,15 @@ describe("astype", function()
     refuses("int8", -1, "uint64")
   end)
 
+  it("takes whole floats of any magnitude", function()
+    for bit = 0, 62 do
+      for _, whole in ipairs { 1 << bit, -(1 << bit), (1 << bit) - math.max(1, 1 << bit >> 53) } do
+        converts("float64", whole, "int64", whole)
+        if bit < 52 then refuses("float64", whole + 0.5, "int64") end
+      end
+    end
+  end)
+
   it("rounds an integer to float32 only once", function()
     converts("int64", (1 << 60) + (1 << 36) + 1, "float32", 2.0 ^ 60 + 2.0 ^ 37)
   end)
@@ -162,9 +171,7 @@ end)
 describe("a change in place", function()
   it("returns the array", function()
     local a = mpi.zeros("int8", 2)
-    for _, result in ipairs { a:fill(1), a:assign { 1, 2 }, a:set_block({ 1 }, a), a:axpby(1, a) } do
-      assert.is_true(rawequal(a, result))
-    end
+    assert.is_true(rawequal(a, a:fill(1):assign({ 1, 2 }):set_block({ 1 }, a):axpby(1, a)))
   end)
 
   it("reads an overlapping source as it was", function()
@@ -173,7 +180,9 @@ describe("a change in place", function()
       function(to, from) to:axpby(3, from, 2) end,
       function(to, from) to:set_block({ 1, 1 }, from) end,
       function(to, from) to:set_block({ 1, 2 }, from:reshape(6000, 1):slice(1, 3000)) end,
-      function(to, from) from:block({ 1, 2 }, { 3000, 2 }, { out = to:reshape(6000, 1):slice(3001) }) end,
+      function(to, from)
+        from:block({ 1, 2 }, { 3000, 2 }, { out = to:reshape(6000, 1):slice(3001) })
+      end,
     }
     for _, change in ipairs(changes) do
       for first = 1, 3 do

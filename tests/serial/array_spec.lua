@@ -71,8 +71,8 @@ describe("making an array", function()
   end)
 
   it("tells arrays from everything else", function()
-    same({ true, false, false, false, false },
-      { mpi.isarray(matrix()), mpi.isarray {}, mpi.isarray(io.stdout), mpi.isarray "", mpi.isarray() })
+    same(true, mpi.isarray(matrix()))
+    for _, other in ipairs { {}, io.stdout, "", false } do same(false, mpi.isarray(other)) end
     raises(function() matrix().sum(io.stdout) end, "array expected")
   end)
 end)
