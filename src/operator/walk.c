@@ -1,14 +1,14 @@
 #include "operator/walk.h"
 
-#include <ctype.h>
 #include <lauxlib.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "codec/codec.h"
+
 enum {
   WORKING_SLOTS = 16,
-  PATH_END_KEYS = 6, /* shown at each end of a long path */
-  KEY_BYTES = 40
+  PATH_END_KEYS = 6 /* shown at each end of a long path */
 };
 
 void walk_enter(Walk *walk) {
@@ -16,28 +16,6 @@ void walk_enter(Walk *walk) {
     luaL_error(walk->L, "the operand is nested too deeply (%d levels)", walk->depth);
   lua_pushnil(walk->L);
   walk->depth++;
-}
-
-static bool is_name(const char *text, size_t length) {
-  for (size_t i = 0; i < length; i++)
-    if (!isalnum((unsigned char)text[i]) && text[i] != '_') return false;
-  return length > 0 && !isdigit((unsigned char)text[0]);
-}
-
-static void push_key(lua_State *L, int index, bool first) {
-  size_t length = 0;
-  const char *text = luaL_tolstring(L, index, &length);
-  if (lua_type(L, index) != LUA_TSTRING) {
-    lua_pushfstring(L, "[%s]", text);
-  } else if (length > KEY_BYTES) {
-    lua_pushfstring(L, "[\"%s...\"]", lua_pushlstring(L, text, KEY_BYTES));
-    lua_remove(L, -2);
-  } else if (is_name(text, length)) {
-    lua_pushfstring(L, first ? "%s" : ".%s", text);
-  } else {
-    lua_pushfstring(L, "[\"%s\"]", text);
-  }
-  lua_remove(L, -2);
 }
 
 /* Raises the value on top of the stack. */
@@ -50,7 +28,7 @@ static _Noreturn void raise_with_path(const Walk *walk) {
         lua_pushliteral(L, " ... ");
         level = walk->depth - PATH_END_KEYS;
       } else {
-        push_key(L, walk->base + level * walk->frame_size, level == 1);
+        codec_push_path_key(L, walk->base + level * walk->frame_size, level == 1);
       }
       lua_concat(L, 2);
     }

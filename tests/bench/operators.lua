@@ -1,21 +1,26 @@
--- What operators cost on one rank: translated functions against calling them, and merging tables.
+-- ranks: 2
+-- What operators cost in an allreduce: translated functions against built-ins and against calling
+-- them, and merging tables.
 local mpi = require "mpilua"
+local world = mpi.world
 
--- The best of several rounds of processor time, in seconds a call.
-local function measure(action)
+-- The best of several runs, in seconds.
+local function measure(runs, action)
   local best = math.huge
-  for _ = 1, 7 do
-    local start, calls = os.clock(), 0
-    repeat
-      for _ = 1, 4 do action() end
-      calls = calls + 4
-    until os.clock() - start > 0.02
-    best = math.min(best, (os.clock() - start) / calls)
+  for _ = 1, runs do
+    world:barrier()
+    local start = mpi.wtime()
+    action()
+    best = math.min(best, mpi.wtime() - start)
   end
-  return best
+  return world:allreduce(best, mpi.MAX)
 end
 
-local size = 32768
+local function report(format, ...)
+  if world.rank == 0 then print(format:format(...)) end
+end
+
+local size = 1 << 20
 
 local function random_array(dtype)
   local array = mpi.zeros(dtype, size)
@@ -23,41 +28,43 @@ local function random_array(dtype)
   return array
 end
 
-local functions = {
+local function compile(parameters, expression)
+  local source = ("return function(%s) return %s end"):format(parameters, expression)
+  return mpi.elementwise(load(source)())
+end
+
+local cases = {
   { "float64", "a + b" },
   { "float64", "math.abs(a) >= math.abs(b) and a or b" },
   { "float32", "math.abs(a) >= math.abs(b) and a or b" },
   { "int32", "math.abs(a) >= math.abs(b) and a or b" },
-  { "float64", "math.max(a + b, 0)" },
   { "float64", "math.sqrt(a ^ 2 + b ^ 2)" },
-  { "float64", "math.floor(a / b)" },
-  { "int64", "(a * b) % 1000003" },
-  { "float64", "math.max(a, b) + math.log(1 + math.exp(-math.abs(a - b) / 100))" },
+  { "int64", "a * b % 1000003" },
+  { "float64", "math.max(a, b) + math.log(1 + math.exp(-math.abs(a - b)))" },
 }
 
-print(("Nanoseconds an element, over %d elements"):format(size))
-print(("%10s %10s"):format("translated", "called"))
-for _, case in ipairs(functions) do
+math.randomseed(world.rank)
+report("Milliseconds for an allreduce of %d elements", size)
+report("%10s %10s %10s", "mpi.SUM", "translated", "called")
+for _, case in ipairs(cases) do
   local dtype, expression = table.unpack(case)
-  local left, right = random_array(dtype), random_array(dtype)
-  local times = {}
-  -- A function that takes `...` is not translated.
-  for index, parameters in ipairs { "a, b", "a, b, ..." } do
-    local op = mpi.elementwise(load(("return function(%s) return %s end"):format(parameters,
-      expression))())
-    assert(op:translated(dtype) == (index == 1))
-    times[index] = measure(function() op(left, right) end) / size * 1e9
+  local mine, options = random_array(dtype), { out = mpi.zeros(dtype, size) }
+  local translated, called = compile("a, b", expression), compile("a, b, ...", expression)
+  assert(translated:translated(dtype) and not called:translated(dtype))
+  local function time(op, runs)
+    return measure(runs, function() world:allreduce(mine, op, options) end) * 1e3
   end
-  print(("%10.2f %10.1f  %-8s %s"):format(times[1], times[2], dtype, expression))
+  report("%10.2f %10.2f %10.1f  %-8s %s", time(mpi.SUM, 30), time(translated, 30), time(called, 3),
+    dtype, expression)
 end
 
-local function larger(a, b) return math.abs(a) >= math.abs(b) and a or b end
-local op = mpi.elementwise(larger)
-print(("\n%8.1f microseconds to translate the second"):format(measure(function()
-  for _ = 1, 100 do op:translated "float64" end
-end) * 1e4))
+local function add_counts(left, right)
+  for word, count in pairs(right) do left[word] = (left[word] or 0) + count end
+  return left
+end
 
-local left, right = {}, {}
-for i = 1, 10000 do left["word" .. i], right["word" .. i + 5000] = i, i end
-print(("%8.1f microseconds for mpi.SUM on two counts of 10,000 words, half shared"):format(
-  measure(function() mpi.SUM(left, right) end) * 1e6))
+local counts = {}
+for i = 1, 10000 do counts["word" .. i + 5000 * world.rank] = i end
+report("\nMilliseconds for an allreduce of 10,000-word counts, half shared")
+report("%10.2f mpi.SUM", measure(30, function() world:allreduce(counts, mpi.SUM) end) * 1e3)
+report("%10.2f a Lua loop", measure(30, function() world:allreduce(counts, add_counts) end) * 1e3)
