@@ -22,6 +22,7 @@ function arguments.is_callable(value)
 end
 
 ---@alias mpilua.OptionKind "any"|"count"|"positive"|"integer"|"nonnegative"|"function"
+---|"boolean"|"path"
 
 local KINDS = {
   any = { "anything", function() return true end },
@@ -30,6 +31,8 @@ local KINDS = {
   integer = { "a whole number", is_whole },
   nonnegative = { "a number, 0 or more", function(x) return math.type(x) and x >= 0 end },
   ["function"] = { "a function", arguments.is_callable },
+  boolean = { "true or false", function(x) return type(x) == "boolean" end },
+  path = { "a path", function(x) return type(x) == "string" and x:find("^[^\0]+$") end },
 }
 
 ---@param name string

@@ -1,15 +1,19 @@
 -- comm:map, the task farm. Every rank gets all the items and keeps its results until the end, so
 -- that in between it needs nothing but the number of its next task, which it draws at the desk.
 local mpi = require "mpilua"
+local arguments = require "mpilua.arguments"
 local internal = require "mpilua.internal"
 local Checkpoint = require "mpilua.workflow.checkpoint"
 local Desk = require "mpilua.workflow.desk"
-local check_arguments = require "mpilua.workflow.map_arguments"
 local step = require "mpilua.workflow.step"
 
 local NAME = "map"
 local TRUSTED = { functions = true }
 local IMMUTABLE = { ["nil"] = true, boolean = true, number = true, string = true }
+local OPTIONS = {
+  root = "count", chunk = "positive", checkpoint = "path",
+  progress = "boolean", root_works = "boolean", keep_going = "boolean",
+}
 
 ---What one rank has done, by the index of the item.
 ---@class (exact) mpilua.MapOutcome
@@ -26,6 +30,22 @@ local IMMUTABLE = { ["nil"] = true, boolean = true, number = true, string = true
 ---@field indices integer[] the item of each task
 ---@field items table by index
 ---@field outcome mpilua.MapOutcome
+
+local function count_items(items)
+  return mpi.isarray(items) and #items or arguments.list_length(items)
+    or step.reject("the items must be a list or an array", items)
+end
+
+-- Returns the terms to agree on, the root, the options, and on the root the number of items.
+local function check_arguments(comm, f, items, options)
+  if options == nil or type(options) == "number" then options = { root = options } end
+  local cause = arguments.check("the task", f, "function")
+    or arguments.check_options(options, OPTIONS)
+  if cause then error(cause, 0) end
+  local root = math.tointeger(options.root or 0)
+  if root >= comm.size then step.reject("the root must be a rank below " .. comm.size, root) end
+  return { root = root }, root, options, comm.rank == root and count_items(items) or nil
+end
 
 -- A recorded result that cannot be rebuilt counts as unfinished.
 local function restore(records, items, count)
@@ -51,10 +71,10 @@ local function make_plan(options, count, tasks, checkpoint)
   return {
     total = count,
     tasks = tasks,
-    chunk = math.max(1, math.min(options.chunk, tasks)),
-    keep_going = options.keep_going,
-    root_works = options.root_works,
-    progress = options.progress,
+    chunk = math.min(math.tointeger(options.chunk or 1), tasks + 1),
+    keep_going = options.keep_going or false,
+    root_works = options.root_works ~= false,
+    progress = options.progress or false,
     checkpoint = options.checkpoint,
     header = checkpoint and checkpoint.header,
   }
@@ -169,9 +189,7 @@ end
 ---@return table? results
 ---@return table<integer, string>? errors
 return function(comm, f, items, given)
-  local options, count = step.open(comm, NAME, check_arguments, comm, f, items, given)
-  local root = options.root
-
+  local root, options, count = step.open(comm, NAME, check_arguments, comm, f, items, given)
   local opened, records = step.run(comm, NAME, open_checkpoint, options.checkpoint, items, count)
   local checkpoint <close> = opened
   local results, indices, unfinished = step.run(comm, NAME, restore, records, items, count or 0)

@@ -3,6 +3,7 @@
 -- more than FAN_IN values of one key at a time, or talks to every other. Groups of neighbours keep
 -- the operands in rank order.
 local mpi = require "mpilua"
+local arguments = require "mpilua.arguments"
 local helpers = require("mpilua.serial").internal
 local step = require "mpilua.workflow.step"
 
@@ -73,7 +74,7 @@ local function reduce_part(result, part, op, is_builtin)
       result[key] = right
     end
   end)
-  if not ok then error(("key %s: %s"):format(step.show(key), step.cause(err)), 0) end
+  if not ok then error(("key %s: %s"):format(arguments.brief(key), step.cause(err)), 0) end
 end
 
 local function reduce_parts(parts, op)

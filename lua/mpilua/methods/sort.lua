@@ -1,6 +1,7 @@
 -- comm:sort. Numbers in their natural order are sorted as arrays, in C, even if they came in a
 -- list; all else is sorted as a list, even if it came in an array.
 local mpi = require "mpilua"
+local arguments = require "mpilua.arguments"
 local helpers = require("mpilua.serial").internal
 local list = require "mpilua.workflow.list"
 local samplesort = require "mpilua.workflow.samplesort"
@@ -84,8 +85,8 @@ end
 
 -- A table that holds its entries itself, and nothing else.
 local function plain_list(values)
-  if type(values) ~= "table" then step.reject("the values must be a list or an array", values) end
-  local length = list.length(values, "the table")
+  local length = arguments.list_length(values)
+  if not length then step.reject("the values must be a list or an array", values) end
   if not getmetatable(values) and not values.n then return values end
   local copy = {}
   for index = 1, length do
@@ -96,7 +97,7 @@ local function plain_list(values)
 end
 
 local function check_arguments(values, less)
-  if less ~= nil and not step.is_callable(less) then
+  if less ~= nil and not arguments.is_callable(less) then
     step.reject("less must be a function", less)
   end
   local order = less and " with less" or ""

@@ -86,7 +86,7 @@ local function parse_records(bytes, marker)
     local found = bytes:find(marker, position, true)
     if not found then return records, used end
     local index, encoded, last = parse_record(bytes, found + MARKER_SIZE)
-    if index then records[index], used = encoded, last end
+    if last then records[index], used = encoded, last end
     position = (last or found) + 1
   end
 end

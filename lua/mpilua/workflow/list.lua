@@ -1,33 +1,7 @@
 -- Operations on Lua lists.
-local step = require "mpilua.workflow.step"
-
 local list = {}
 
 local SHORT_RUN = 8
-
----The length of a list, which only the field `n` allows to hold nil. Raises for any other table,
----whose entries would otherwise be left out in silence.
----@param values table
----@param what string how messages call it
----@return integer
-function list.length(values, what)
-  local stated = rawget(values, "n")
-  local length = stated or #values
-  if math.type(length) ~= "integer" or length < 0 then
-    error(("%s is not a list: its field n is not a length"):format(what), 0)
-  end
-  for key in next, values do
-    if key ~= "n" and not (math.type(key) == "integer" and key >= 1 and key <= length) then
-      error(("%s is not a list of %d: it has the key %s"):format(what, length, step.show(key)), 0)
-    end
-  end
-  for index = 1, stated and 0 or length do
-    if values[index] == nil then
-      error(("%s is not a list: entry %d is nil"):format(what, index), 0)
-    end
-  end
-  return length
-end
 
 ---@param values table|mpilua.Array
 ---@param first integer

@@ -1,34 +1,22 @@
 -- Local steps of a collective that is written in Lua, and how their failures are told.
+local arguments = require "mpilua.arguments"
 local internal = require "mpilua.internal"
+local show = require "mpilua.show"
 
 local step = {}
-
----A value as messages quote it.
----@param value any
----@return string
-function step.show(value)
-  return require("mpilua.show")(value, { oneline = true, width = 200 })
-end
 
 ---Raises for a bad argument.
 ---@param demand string
 ---@param value any
 function step.reject(demand, value)
-  error(("%s, not %s"):format(demand, step.show(value)), 0)
-end
-
----@param value any
----@return boolean
-function step.is_callable(value)
-  local metatable = debug.getmetatable(value)
-  return type(value) == "function" or metatable ~= nil and rawget(metatable, "__call") ~= nil
+  error(("%s, not %s"):format(demand, arguments.brief(value)), 0)
 end
 
 ---An error value as text, without a position inside mpilua's own code.
 ---@param err any
 ---@return string
 function step.cause(err)
-  if type(err) ~= "string" then return step.show(err) end
+  if type(err) ~= "string" then return show(err, { oneline = true, width = 400 }) end
   return (err:gsub("^%[mpilua[%w_.]*%]:%d+: ", ""))
 end
 
