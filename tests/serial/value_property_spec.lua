@@ -1,0 +1,128 @@
+-- Random graphs of tables, closures and arrays come back as graphs of the same shape.
+local assert = _G.assert -- busted's is too slow for inner loops
+local mpi = require "mpilua.serial"
+local expect = require "tests.support.expect"
+
+local random = math.random
+
+local function random_text()
+  local length = ({ random(0, 6), random(28, 44), random(8000, 8400) })[random(41) // 20 + 1]
+  return string.char(random(0, 255), random(0, 2)):rep(length):sub(1, length)
+end
+
+local function random_plain()
+  local kind = random(5)
+  if kind == 1 then return random(0) >> random(0, 63) end
+  if kind == 2 then return -(random(0) >> random(0, 63)) end
+  if kind == 3 then return (string.unpack("d", string.pack("j", random(0)))) end
+  return kind == 4 and random_text() or random(2) == 1
+end
+
+local function random_array()
+  local dtype = ({ "int8", "uint16", "float32", "int64", "complex128" })[random(5)]
+  local rows, columns = random(0, 3), ({ 0, 2, 700 })[random(3)]
+  local bytes = #mpi.zeros(dtype, rows, columns):tobytes()
+  local data = string.pack("jB", random(0), 1):rep(bytes // 9 + 1):sub(1, bytes)
+  return mpi.frombytes(dtype, data):reshape(rows, columns)
+end
+
+-- Its first upvalue is its label.
+local function new_closure(label)
+  local first, second = nil, nil
+  return function() return label, first, second end
+end
+
+-- Tables and closures carry labels, by which they are recognized as keys.
+local function label_of(value)
+  if type(value) == "table" then return rawget(value, "label") end
+  return type(value) == "function" and value()
+end
+
+local function fill_table(t, pick)
+  local most = ({ 3, 12, 80 })[random(3)]
+  for _ = 1, random(0, most) do
+    local key = pick()
+    if key == key and not mpi.isarray(key) then t[key] = pick() end
+  end
+  local holes = random(0, 2) * 0.3
+  for i = 1, random(0, most) do
+    if random() >= holes then t[i] = pick() end
+  end
+end
+
+local function random_graph()
+  local nodes, tables, closures = {}, {}, {}
+  for label = 1, random(30) do
+    local kind = label == 1 and 3 or random(5)
+    nodes[label] = kind == 1 and random_array() or kind == 2 and new_closure(label)
+      or { label = label }
+    table.insert(kind == 2 and closures or kind > 2 and tables or {}, nodes[label])
+  end
+  for _ = 1, 5 do nodes[#nodes + 1] = random_text() end
+  local function pick() return random(3) == 1 and nodes[random(#nodes)] or random_plain() end
+  for _, t in ipairs(tables) do
+    fill_table(t, pick)
+    if random(4) == 1 then setmetatable(t, tables[random(#tables)]) end
+  end
+  for _, closure in ipairs(closures) do
+    debug.setupvalue(closure, 2, pick())
+    debug.upvaluejoin(closure, 3, closures[random(#closures)], random(2, 3))
+  end
+  return nodes[1]
+end
+
+local function assert_isomorphic(original, copy)
+  local images, sources = {}, {}
+
+  -- True the first time, and raises unless the pairing is one to one.
+  local function pair_up(a, b)
+    local known = images[a] ~= nil or sources[b] ~= nil
+    assert(not rawequal(a, b), "an object was not copied")
+    assert(not known or rawequal(images[a], b), "sharing differs")
+    images[a], sources[b] = b, a
+    return not known
+  end
+
+  local compare
+
+  local function compare_tables(a, b)
+    local labelled, balance = {}, 0
+    for key in next, b do
+      labelled[label_of(key) or 0], balance = key, balance + 1
+    end
+    for key, value in next, a do
+      local other = label_of(key) and labelled[label_of(key)] or key
+      compare(key, other)
+      compare(value, b[other])
+      balance = balance - 1
+    end
+    assert(balance == 0, "the copy has more keys")
+    compare(getmetatable(a), getmetatable(b))
+  end
+
+  function compare(a, b)
+    if not label_of(a) and not mpi.isarray(a) then return expect.same(a, b) end
+    assert(type(a) == type(b), "types differ")
+    if not pair_up(a, b) then return end
+    if mpi.isarray(a) then return expect.same(a, b) end
+    if type(a) == "table" then return compare_tables(a, b) end
+    for i = 1, 3 do
+      pair_up(debug.upvalueid(a, i), debug.upvalueid(b, i))
+      compare(select(2, debug.getupvalue(a, i)), (select(2, debug.getupvalue(b, i))))
+    end
+  end
+
+  compare(original, copy)
+end
+
+it("random values survive a round trip", function()
+  for seed = 1, tonumber(os.getenv "MPILUA_VALUE_SEEDS") or 100 do
+    math.randomseed(seed)
+    local value = random_graph()
+    local ok, message = pcall(function()
+      assert_isomorphic(value, mpi.copy(value))
+      assert_isomorphic(value, mpi.decode(mpi.encode(value), { functions = true }))
+    end)
+    assert(ok, ("seed %d: %s"):format(seed, message))
+  end
+end)
