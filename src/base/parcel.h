@@ -21,8 +21,15 @@ static inline Span *parcel_pieces(const Parcel *parcel) {
   return (Span *)(void *)parcel->pieces.data;
 }
 
+/* A parcel with no pieces, whose head is the caller's memory. */
+static inline Parcel parcel_view(const void *head, size_t size) {
+  return (Parcel){.head = {.data = (unsigned char *)head, .size = size}};
+}
+
 /* Borrows the memory. False if memory runs out. */
 bool parcel_add_piece(Parcel *parcel, const void *data, size_t size);
+/* Fills an empty parcel with a copy that owns all its memory. False if memory runs out. */
+bool parcel_clone(Parcel *copy, const Parcel *parcel);
 void parcel_free(Parcel *parcel);
 
 #endif

@@ -3,10 +3,18 @@
 #include <lauxlib.h>
 #include <string.h>
 
-void embedded_run(lua_State *L, const char *name) {
+const EmbeddedSource *embedded_find(const char *name) {
   const EmbeddedSource *source = embedded_sources;
   while (source->name && strcmp(source->name, name) != 0) source++;
-  if (!source->name) luaL_error(L, "module '%s' is not part of mpilua", name);
+  return source->name ? source : NULL;
+}
+
+void embedded_run(lua_State *L, const char *name) {
+  const EmbeddedSource *source = embedded_find(name);
+  if (!source) {
+    luaL_error(L, "module '%s' is not part of mpilua", name);
+    return;
+  }
   const char *chunk_name = lua_pushfstring(L, "=[%s]", name);
   if (luaL_loadbufferx(L, (const char *)source->text, source->size, chunk_name, "t") != LUA_OK)
     lua_error(L);

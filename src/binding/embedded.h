@@ -17,6 +17,8 @@ typedef struct {
 /* Generated from lua/mpilua. The last entry has no name. */
 extern const EmbeddedSource embedded_sources[];
 
+/* NULL if there is none of that name. */
+const EmbeddedSource *embedded_find(const char *name);
 /* Lets `require` find them. */
 void embedded_preload(lua_State *L);
 /* Runs one and pushes what it returns. */

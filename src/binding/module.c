@@ -1,7 +1,67 @@
+/* require "mpilua": puts the parts of the module together. */
+#include <string.h>
+
+#include "binding/handle.h"
+#include "binding/methods.h"
+#include "binding/process.h"
+#include "binding/request.h"
 #include "binding/serial.h"
 #include "core/runtime.h"
 
+static const char module_key;
+
+static int open_internal(lua_State *L) {
+  lua_newtable(L);
+  luaL_setfuncs(L, moving_internals, 0);
+  luaL_setfuncs(L, deriving_internals, 0);
+  return 1;
+}
+
+static void add_methods(lua_State *L) {
+  const luaL_Reg *const lists[] = {moving_methods,    reducing_methods, ragged_methods,
+                                   messaging_methods, deriving_methods, trying_methods};
+  handle_push_methods(L);
+  for (size_t i = 0; i < sizeof lists / sizeof(luaL_Reg *); i++) luaL_setfuncs(L, lists[i], 0);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_pushcfunction(L, open_internal);
+  lua_setfield(L, -2, "mpilua.internal");
+  lua_pop(L, 2);
+}
+
+static void add_serial_part(lua_State *L) {
+  int module = lua_gettop(L);
+  luaL_requiref(L, "mpilua.serial", luaopen_mpilua_serial, false);
+  for (lua_pushnil(L); lua_next(L, module + 1); lua_pop(L, 1)) {
+    const char *name = luaL_checkstring(L, -2);
+    if (strcmp(name, "internal") == 0) continue;
+    lua_pushvalue(L, -1);
+    lua_setfield(L, module, name);
+  }
+  lua_pop(L, 1);
+}
+
+static void add_predefined(lua_State *L, const char *name, MPI_Comm comm, Comm *(*attach)(void)) {
+  int rank = 0;
+  int size = 0;
+  MPI_Comm_rank(comm, &rank);
+  MPI_Comm_size(comm, &size);
+  handle_new(L)->attach = attach;
+  handle_set_place(L, -1, rank, size);
+  lua_setfield(L, -2, name);
+}
+
 int luaopen_mpilua(lua_State *L) {
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   runtime_start(MPI_THREAD_SINGLE);
-  return luaopen_mpilua_serial(L);
+  if (!runtime_is_running()) return luaL_error(L, "cannot load mpilua: MPI has ended");
+  add_methods(L);
+  lua_newtable(L);
+  add_serial_part(L);
+  process_open(L);
+  luaL_setfuncs(L, request_set_functions, 0);
+  add_predefined(L, "world", MPI_COMM_WORLD, runtime_world);
+  add_predefined(L, "self", MPI_COMM_SELF, runtime_self);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);
+  return 1;
 }

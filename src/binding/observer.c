@@ -1,7 +1,7 @@
 #include "binding/observer.h"
 
-static const Observer *current;
+const Observer *observer_current;
 
 void observer_set(const Observer *observer) {
-  current = observer;
+  observer_current = observer;
 }

@@ -14,6 +14,8 @@ typedef struct {
   void (*end)(void);
 } Observer;
 
+extern const Observer *observer_current;
+
 /* NULL for none. The observer is not copied. */
 void observer_set(const Observer *observer);
 

@@ -1,3 +1,3 @@
 #include "core/activity.h"
 
-Activity activity;
+Activity activity = {.awaited = AWAITED_UNKNOWN};

@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "core/wait.h"
+
 enum { AWAITED_UNKNOWN = -1, AWAITED_ANY = -2 };
 
 typedef struct {
@@ -17,9 +19,18 @@ typedef struct {
 
   /* Any thread may read these two. */
   _Atomic double waiting_since; /* by wait_clock; 0 unless it is waiting for another rank */
-  _Atomic int awaited;          /* that rank, as numbered in MPI_COMM_WORLD, or one of the above */
+  _Atomic int awaited;          /* the last such rank, as numbered in MPI_COMM_WORLD, or as above */
 } Activity;
 
 extern Activity activity;
+
+static inline double activity_begin_operator(void) {
+  activity.operator_calls++;
+  return activity.timing ? wait_clock() : 0;
+}
+
+static inline void activity_end_operator(double start) {
+  if (activity.timing) activity.operator_seconds += wait_clock() - start;
+}
 
 #endif

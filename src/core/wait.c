@@ -4,9 +4,12 @@
 #include <time.h>
 
 #include "core/activity.h"
+#include "core/progress.h"
+#include "core/stream.h"
 
-enum { SPINS = 128, POLLS_PER_NAP = 32 };
+enum { SPINS = 100, POLLS_PER_YIELD = 4, POLLS_PER_NAP = 32 };
 static const double SLEEP_AFTER = 2e-3;
+static const double SHORTEST_NAP = 50e-6;
 static const double LONGEST_NAP = 1e-3;
 
 static void (*current_observer)(void);
@@ -31,23 +34,52 @@ bool wait_is_interrupted(void) {
 }
 
 static bool poll(const Wait *wait, int times) {
-  for (int i = 0; i < times; i++)
+  for (int i = 0; i < times; i++) {
+    progress_poll();
     if (wait->done(wait->context)) return true;
+  }
   return false;
 }
 
-bool wait_until(const Wait *wait) {
-  if (poll(wait, SPINS)) return true;
-  double start = wait_clock();
-  while (!poll(wait, 1)) {
+/* A nap is a small share of the time already spent idle, so it adds little to any wait. MPI moves
+ * a large transfer only while it is polled, and shows nothing until the end. */
+static void nap(double idle) {
+  double seconds = stream_any_active() ? SHORTEST_NAP : idle / 16;
+  if (seconds > LONGEST_NAP) seconds = LONGEST_NAP;
+  nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+}
+
+static bool wait_slowly(const Wait *wait, double start) {
+  double busy_at = start;
+  uint64_t events = progress_events;
+  for (;;) {
     if (current_observer) current_observer();
-    if (wait->hopeless && wait->hopeless(wait->context)) return false;
-    if (wait_clock() - start < SLEEP_AFTER)
-      sched_yield();
+    if (wait->hopeless && wait->hopeless(wait->context)) return wait->done(wait->context);
+    double now = wait_clock();
+    if (events != progress_events) busy_at = now;
+    events = progress_events;
+    bool sleepy = !wait->never_sleep && now - busy_at > SLEEP_AFTER;
+    if (sleepy)
+      nap(now - busy_at);
     else
-      nanosleep(&(struct timespec){.tv_nsec = (long)(LONGEST_NAP * 1e9)}, NULL);
+      sched_yield();
+    if (poll(wait, sleepy ? POLLS_PER_NAP : POLLS_PER_YIELD)) return true;
   }
-  return true;
+}
+
+static bool wait_timed(const Wait *wait, int spins) {
+  double start = wait_clock();
+  activity.waiting_since = start;
+  bool done = poll(wait, spins) || wait_slowly(wait, start);
+  activity.waiting_since = 0;
+  activity.wait_seconds += wait_clock() - start;
+  return done;
+}
+
+bool wait_until(const Wait *wait) {
+  if (wait->done(wait->context)) return true;
+  if (activity.timing) return wait_timed(wait, SPINS);
+  return poll(wait, SPINS) || wait_timed(wait, 0);
 }
 
 typedef struct {
@@ -65,6 +97,26 @@ static bool request_done(void *context) {
 
 int wait_for_request(MPI_Request *request, MPI_Status *status) {
   RequestWait context = {request, status, MPI_SUCCESS};
+  activity.awaited = AWAITED_UNKNOWN;
   wait_until(&(Wait){.done = request_done, .context = &context});
   return context.error;
+}
+
+int wait_for_transfer(MPI_Request *request) {
+  RequestWait context = {request, MPI_STATUS_IGNORE, MPI_SUCCESS};
+  wait_until(&(Wait){.done = request_done, .context = &context, .never_sleep = true});
+  return context.error;
+}
+
+/* Not through wait_until, since a rank that sleeps is not waiting for another. */
+bool wait_for_seconds(double seconds) {
+  double end = wait_clock() + seconds;
+  for (;;) {
+    progress_drain();
+    if (current_observer) current_observer();
+    if (is_interrupted) return false;
+    double left = end - wait_clock();
+    if (left <= 0) return true;
+    nap(16 * left);
+  }
 }

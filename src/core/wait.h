@@ -19,6 +19,8 @@ typedef struct {
 bool wait_until(const Wait *wait);
 /* Returns MPI's error code. */
 int wait_for_request(MPI_Request *request, MPI_Status *status);
+/* The same for a request that all ranks involved are known to be working on. */
+int wait_for_transfer(MPI_Request *request);
 /* False if interrupted. */
 bool wait_for_seconds(double seconds);
 

@@ -14,6 +14,7 @@ bool job_start(int thread_level) {
   MPI_Comm_idup(MPI_COMM_WORLD, &job.comm, &request);
   runtime_start(thread_level);
   wait_for_request(&request, MPI_STATUS_IGNORE);
+  runtime_take_world();
   return provided >= thread_level;
 }
 

@@ -1,0 +1,124 @@
+/* The methods that make communicators. */
+#include <limits.h>
+
+#include "binding/collective.h"
+#include "binding/handle.h"
+#include "binding/methods.h"
+#include "core/derive.h"
+
+enum { SPARE_COMMUNICATORS = 64 };
+
+typedef struct {
+  Collective collective;
+  Recipe recipe;
+  Handle *handle;
+} Deriving;
+
+/* To the collector a communicator is a few bytes, so it would let MPI run out of them. */
+static void collect_dropped(lua_State *L) {
+  static size_t fewest;
+  if (comm_count() < fewest) fewest = comm_count();
+  if (comm_count() < 2 * fewest + SPARE_COMMUNICATORS && comm_count() < MOST_COMMUNICATORS) return;
+  lua_gc(L, LUA_GCCOLLECT);
+  fewest = comm_count();
+}
+
+static void make_handle(lua_State *L, void *context) {
+  ((Deriving *)context)->handle = handle_new(L);
+  lua_replace(L, SLOT_RESULT);
+}
+
+static void prepare_duplicate(lua_State *L, void *context) {
+  static const char *const grid_fields[] = {"dims", "coords", "periodic"};
+  make_handle(L, context);
+  handle_push_fields(L, SLOT_RESULT);
+  for (size_t i = 0; i < sizeof grid_fields / sizeof *grid_fields; i++) {
+    lua_getfield(L, SLOT_SELF, grid_fields[i]);
+    lua_setfield(L, -2, grid_fields[i]);
+  }
+}
+
+static int read_number(lua_State *L, int index, const char *what, int least, int otherwise) {
+  if (lua_isnil(L, index)) return otherwise;
+  lua_Integer number = arguments_integer(L, index, what);
+  if (number < least || number > INT_MAX)
+    luaL_error(L, "%s is %I, but must be from %d to %d", what, number, least, INT_MAX);
+  return (int)number;
+}
+
+static void prepare_split(lua_State *L, void *context) {
+  Deriving *deriving = context;
+  deriving->recipe.color = read_number(L, SLOT_FIRST, "the color", 0, NOBODY);
+  deriving->recipe.key = read_number(L, SLOT_SECOND, "the key", INT_MIN, 0);
+  make_handle(L, context);
+}
+
+static int derive(lua_State *L, const char *name, Derivation how, ProtectedStep prepare) {
+  if (how != DERIVE_LIGHT) collect_dropped(L);
+  Deriving deriving = {.recipe.how = how};
+  collective_begin(&deriving.collective, L, name);
+  Comm *comm = NULL;
+  if (collective_step(&deriving.collective, prepare))
+    comm = derive_comm(&deriving.collective.call, deriving.recipe);
+  if (!collective_finish(&deriving.collective)) {
+    if (comm) comm_close(comm);
+    return entry_raise(L);
+  }
+  if (!comm) {
+    lua_pushnil(L);
+    return 1;
+  }
+  deriving.handle->comm = comm;
+  handle_set_place(L, SLOT_RESULT, comm->rank, comm->size);
+  return 1;
+}
+
+static int duplicate(lua_State *L) {
+  return derive(L, "dup", DERIVE_DUPLICATE, prepare_duplicate);
+}
+
+static int split(lua_State *L) {
+  return derive(L, "split", DERIVE_BY_COLOR, prepare_split);
+}
+
+static int split_shared(lua_State *L) {
+  return derive(L, "split_shared", DERIVE_BY_NODE, make_handle);
+}
+
+const luaL_Reg deriving_methods[] = {
+    {"dup", duplicate}, {"split", split}, {"split_shared", split_shared}, {NULL, NULL}};
+
+/* private(comm): a duplicate that takes nothing of MPI's, for a method's own messages. */
+static int private_duplicate(lua_State *L) {
+  return derive(L, "private", DERIVE_LIGHT, make_handle);
+}
+
+/* check(comm, name): raises in that name unless the communicator can be used. */
+static int check(lua_State *L) {
+  handle_check(L, 1, luaL_checkstring(L, 2));
+  return 0;
+}
+
+/* fields(comm): the table behind comm.rank and the like. */
+static int fields(lua_State *L) {
+  handle_check(L, 1, "fields");
+  handle_push_fields(L, 1);
+  return 1;
+}
+
+/* members(comm, name): the rank in the world of each of its ranks, as a rank list. */
+static int members(lua_State *L) {
+  const Comm *comm = handle_check(L, 1, luaL_checkstring(L, 2));
+  lua_createtable(L, comm->size, 0);
+  for (int rank = 0; rank < comm->size; rank++) {
+    lua_pushinteger(L, comm_world_rank(comm, rank));
+    lua_rawseti(L, -2, rank + 1);
+  }
+  return 1;
+}
+
+const luaL_Reg deriving_internals[] = {{"private", private_duplicate},
+                                       {"check", check},
+                                       {"fields", fields},
+                                       {"members", members},
+                                       {NULL, NULL}};

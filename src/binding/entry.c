@@ -1,0 +1,108 @@
+#include "binding/entry.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+#include "binding/site.h"
+#include "core/report.h"
+#include "core/runtime.h"
+
+static bool is_busy;
+static const Observer *watching;
+/* Not on the stack or the heap of a call, since raising it jumps past any code to free it. */
+static Buffer message;
+
+/* Steps do not nest, since calls do not. */
+static struct {
+  ProtectedStep step;
+  void *context;
+} pending;
+
+void entry_check(lua_State *L, const char *name) {
+  if (is_busy)
+    luaL_error(L,
+               "cannot call %s inside an operator, or a hook or finalizer that runs during "
+               "another call: no communicating is allowed there",
+               name);
+  if (!runtime_is_running()) luaL_error(L, "cannot call %s: MPI has ended", name);
+}
+
+void entry_begin(lua_State *L, const char *name) {
+  is_busy = true;
+  watching = observer_current;
+  if (!watching) return;
+  Site site;
+  site_find(L, name, &site);
+  watching->begin(site.name, site.place);
+}
+
+void entry_end(void) {
+  is_busy = false;
+  if (watching) watching->end();
+}
+
+static int run_pending(lua_State *L) {
+  pending.step(L, pending.context);
+  lua_settop(L, SLOT_COUNT);
+  return SLOT_COUNT - SLOT_THIRD;
+}
+
+static int to_string(lua_State *L) {
+  luaL_tolstring(L, 1, NULL);
+  return 1;
+}
+
+/* Takes the error off the top of the stack. */
+static Span keep_cause(lua_State *L, int slot) {
+  static const char unprintable[] = "an error that cannot be shown";
+  if (lua_type(L, -1) != LUA_TSTRING) {
+    lua_pushcfunction(L, to_string);
+    lua_insert(L, -2);
+    lua_pcall(L, 1, 1, 0);
+  }
+  lua_replace(L, slot);
+  Span cause = {(void *)unprintable, strlen(unprintable)};
+  if (lua_type(L, slot) == LUA_TSTRING) cause.data = (void *)lua_tolstring(L, slot, &cause.size);
+  return cause;
+}
+
+bool entry_protect(lua_State *L, int base, ProtectedStep step, void *context, Span *cause) {
+  pending.step = step;
+  pending.context = context;
+  lua_pushcfunction(L, run_pending);
+  for (int slot = 1; slot <= SLOT_COUNT; slot++) lua_pushvalue(L, base + slot);
+  if (lua_pcall(L, SLOT_COUNT, SLOT_COUNT - SLOT_THIRD, 0) != LUA_OK) {
+    *cause = keep_cause(L, base + SLOT_RESULT);
+    return false;
+  }
+  for (int slot = SLOT_OUT; slot <= SLOT_COUNT; slot++)
+    lua_copy(L, slot - SLOT_COUNT - 1, base + slot);
+  lua_settop(L, base + SLOT_COUNT);
+  return true;
+}
+
+Description entry_describe(lua_State *L, const char *name) {
+  static Site site;
+  site_find(L, name, &site);
+  return (Description){site.name, site.place, ""};
+}
+
+Buffer *entry_new_message(void) {
+  message.size = 0;
+  return &message;
+}
+
+int entry_raise(lua_State *L) {
+  lua_pushlstring(L, (const char *)message.data, message.size);
+  return lua_error(L);
+}
+
+int entry_raise_cause(lua_State *L, const char *name, int rank, Span cause) {
+  report_cause(entry_describe(L, name), rank, cause, entry_new_message());
+  return entry_raise(L);
+}
+
+int entry_raise_absence(lua_State *L, const char *name, const Comm *comm, const Absence *absence) {
+  report_absence(entry_describe(L, name), comm, absence, entry_new_message());
+  return entry_raise(L);
+}

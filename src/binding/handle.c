@@ -1,0 +1,121 @@
+#include "binding/handle.h"
+
+#include <lauxlib.h>
+
+#include "binding/embedded.h"
+#include "binding/entry.h"
+
+static const char handle_tag;
+static const char inheritance_key;
+
+Handle *handle_test(lua_State *L, int index) {
+  Handle *handle = lua_touserdata(L, index);
+  bool matches = handle && lua_rawlen(L, index) == sizeof *handle && handle->tag == &handle_tag;
+  return matches ? handle : NULL;
+}
+
+static Handle *check_self(lua_State *L, int index, const char *name) {
+  Handle *handle = handle_test(L, index);
+  if (!handle)
+    luaL_error(L, "%s needs a communicator: write comm:%s(...), with a colon", name, name);
+  return handle;
+}
+
+Comm *handle_check(lua_State *L, int index, const char *name) {
+  Handle *handle = check_self(L, index, name);
+  entry_check(L, name);
+  if (!handle->comm && handle->attach) handle->comm = handle->attach();
+  if (!handle->comm) luaL_error(L, "cannot call %s: the communicator has been freed", name);
+  return handle->comm;
+}
+
+static int release(lua_State *L) {
+  Handle *handle = check_self(L, 1, "free");
+  if (handle->attach || !handle->comm) return 0;
+  if (handle->comm->in_collective) luaL_error(L, "cannot free a communicator inside its operator");
+  comm_close(handle->comm);
+  handle->comm = NULL;
+  return 0;
+}
+
+static int method_free(lua_State *L) {
+  if (check_self(L, 1, "free")->attach) luaL_error(L, "mpi.world and mpi.self cannot be freed");
+  return release(L);
+}
+
+static int to_string(lua_State *L) {
+  Handle *handle = check_self(L, 1, "tostring");
+  lua_getfield(L, 1, "rank");
+  lua_getfield(L, 1, "size");
+  lua_pushfstring(L, "communicator (rank %I of %I%s)", lua_tointeger(L, -2), lua_tointeger(L, -1),
+                  handle->comm || handle->attach ? "" : ", freed");
+  return 1;
+}
+
+static int load_method(lua_State *L) {
+  if (lua_type(L, 2) != LUA_TSTRING) return 0;
+  const char *module = lua_pushfstring(L, "mpilua.methods.%s", lua_tostring(L, 2));
+  if (!embedded_find(module)) return 0;
+  embedded_run(L, module);
+  lua_pushvalue(L, 2);
+  lua_pushvalue(L, -2);
+  lua_rawset(L, 1);
+  return 1;
+}
+
+/* Pushes the metatable through which a communicator's fields lead on to the methods. */
+static void push_inheritance(lua_State *L) {
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &inheritance_key) == LUA_TTABLE) return;
+  lua_pop(L, 1);
+  lua_createtable(L, 0, 1);
+  lua_newtable(L);
+  lua_pushcfunction(L, method_free);
+  lua_setfield(L, -2, "free");
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, load_method);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+  lua_setfield(L, -2, "__index");
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &inheritance_key);
+}
+
+void handle_push_methods(lua_State *L) {
+  push_inheritance(L);
+  lua_getfield(L, -1, "__index");
+  lua_remove(L, -2);
+}
+
+void handle_push_fields(lua_State *L, int index) {
+  lua_getiuservalue(L, index, 1);
+}
+
+void handle_set_place(lua_State *L, int index, int rank, int size) {
+  handle_push_fields(L, index);
+  lua_pushinteger(L, rank);
+  lua_setfield(L, -2, "rank");
+  lua_pushinteger(L, size);
+  lua_setfield(L, -2, "size");
+  lua_pop(L, 1);
+}
+
+/* Each has a metatable of its own, so that Lua finds fields and methods without calling C. */
+Handle *handle_new(lua_State *L) {
+  static const luaL_Reg metamethods[] = {
+      {"__gc", release}, {"__close", release}, {"__tostring", to_string}, {NULL, NULL}};
+  Handle *handle = lua_newuserdatauv(L, sizeof *handle, 1);
+  *handle = (Handle){.tag = &handle_tag};
+  lua_createtable(L, 0, 5);
+  luaL_setfuncs(L, metamethods, 0);
+  lua_pushliteral(L, "mpilua.Comm");
+  lua_setfield(L, -2, "__name");
+  lua_createtable(L, 0, 3);
+  push_inheritance(L);
+  lua_setmetatable(L, -2);
+  lua_pushvalue(L, -1);
+  lua_setiuservalue(L, -4, 1);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+  handle_set_place(L, -1, 0, 0);
+  return handle;
+}

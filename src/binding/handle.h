@@ -1,0 +1,29 @@
+/* The Lua value of a communicator. */
+#ifndef MPILUA_BINDING_HANDLE_H
+#define MPILUA_BINDING_HANDLE_H
+
+#include <lua.h>
+
+#include "core/comm.h"
+
+typedef struct {
+  const void *tag;
+  Comm *comm;            /* NULL until it is made, and once it is freed */
+  Comm *(*attach)(void); /* for mpi.world and mpi.self, which are never freed */
+} Handle;
+
+/* Pushes the table of methods, which finds those written in Lua when they are first used. */
+void handle_push_methods(lua_State *L);
+
+/* Pushes one with no communicator yet, so that an owner is ready before there is one. */
+Handle *handle_new(lua_State *L);
+/* Never raises and never allocates. */
+void handle_set_place(lua_State *L, int index, int rank, int size);
+/* Pushes the table behind comm.rank, comm.size and the like. */
+void handle_push_fields(lua_State *L, int index);
+
+Handle *handle_test(lua_State *L, int index);
+/* Raises, in the name of that call, unless the value is a communicator that can be used now. */
+Comm *handle_check(lua_State *L, int index, const char *name);
+
+#endif

@@ -1,0 +1,72 @@
+#include "binding/process.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+#include "binding/arguments.h"
+#include "core/activity.h"
+#include "core/runtime.h"
+#include "core/scope.h"
+
+static int wtime(lua_State *L) {
+  lua_pushnumber(L, wait_clock());
+  return 1;
+}
+
+static int sleep_for(lua_State *L) {
+  lua_Number seconds = luaL_checknumber(L, 1);
+  luaL_argcheck(L, seconds >= 0, 1, "the seconds must be zero or more");
+  if (wait_for_seconds(seconds)) return 0;
+  scope_notice_interrupt();
+  return luaL_error(L, "sleep was interrupted");
+}
+
+static int hostname(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  return 1;
+}
+
+static int abort_job(lua_State *L) {
+  runtime_abort((int)(luaL_optinteger(L, 1, 1) & 0xFF));
+}
+
+static void set_integer(lua_State *L, const char *name, lua_Integer value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, name);
+}
+
+static int stats(lua_State *L) {
+  lua_createtable(L, 0, 4);
+  set_integer(L, "messages", (lua_Integer)activity.messages);
+  set_integer(L, "bytes", (lua_Integer)activity.bytes);
+  set_integer(L, "op_calls", (lua_Integer)activity.operator_calls);
+  lua_pushnumber(L, activity.wait_seconds);
+  lua_setfield(L, -2, "wait_seconds");
+  return 1;
+}
+
+static void set_library_facts(lua_State *L) {
+  char version[MPI_MAX_LIBRARY_VERSION_STRING];
+  char name[MPI_MAX_PROCESSOR_NAME];
+  int length = 0;
+  MPI_Get_library_version(version, &length);
+  lua_pushlstring(L, version, strcspn(version, "\n"));
+  lua_setfield(L, -2, "library_version");
+  MPI_Get_processor_name(name, &length);
+  lua_pushstring(L, name);
+  lua_pushcclosure(L, hostname, 1);
+  lua_setfield(L, -2, "hostname");
+}
+
+void process_open(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"wtime", wtime}, {"sleep", sleep_for}, {"abort", abort_job}, {"stats", stats}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  set_library_facts(L);
+  lua_pushliteral(L, MPILUA_VERSION);
+  lua_setfield(L, -2, "version");
+  set_integer(L, "ANY_SOURCE", PUBLIC_ANY_SOURCE);
+  set_integer(L, "ANY_TAG", PUBLIC_ANY_TAG);
+  set_integer(L, "PROC_NULL", PUBLIC_PROC_NULL);
+  set_integer(L, "TAG_UB", family_highest_tag());
+}

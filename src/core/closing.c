@@ -1,0 +1,66 @@
+#include "core/closing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/comm.h"
+#include "core/runtime.h"
+#include "core/wait.h"
+
+enum { SENT, RECEIVED, PENDING, TOTALS };
+
+typedef struct Closing {
+  MPI_Request counting;
+  int64_t totals[TOTALS];
+  int64_t previous[TOTALS];
+} Closing;
+
+static void count(Family *family) {
+  Closing *closing = family->closing;
+  memcpy(closing->previous, closing->totals, sizeof closing->totals);
+  closing->totals[SENT] = (int64_t)family->envelopes_sent;
+  closing->totals[RECEIVED] = (int64_t)family->envelopes_received;
+  closing->totals[PENDING] =
+      (int64_t)(family->outbox_count + family->offers.count + family->fetches.count);
+  runtime_check(MPI_Iallreduce(MPI_IN_PLACE, closing->totals, TOTALS, MPI_INT64_T, MPI_SUM,
+                               family->channel, &closing->counting));
+}
+
+/* Ranks count at different moments, so only two equal counts in a row prove that all is quiet. */
+static bool is_quiet(const Closing *closing) {
+  return closing->totals[SENT] == closing->totals[RECEIVED] && closing->totals[PENDING] == 0 &&
+         memcmp(closing->totals, closing->previous, sizeof closing->totals) == 0;
+}
+
+void closing_start(Family *family) {
+  if (family->closing) return;
+  family->closing = runtime_allocate(sizeof(Closing));
+  family->closing->totals[PENDING] = -1;
+  count(family);
+}
+
+void closing_poll(Family *family) {
+  int done = 0;
+  runtime_check(MPI_Test(&family->closing->counting, &done, MPI_STATUS_IGNORE));
+  if (!done) return;
+  if (!is_quiet(family->closing)) {
+    count(family);
+    return;
+  }
+  free(family->closing);
+  family_free(family);
+}
+
+static bool all_have_ended(void *unused) {
+  (void)unused;
+  return list_is_empty(&families);
+}
+
+void closing_finish(void) {
+  for (Link *link = families.next; link != &families; link = link->next) {
+    Family *family = CONTAINER_OF(link, Family, link);
+    closing_start(family);
+    comm_end_all(family);
+  }
+  wait_until(&(Wait){.done = all_have_ended});
+}

@@ -1,0 +1,109 @@
+#include "core/disagreement.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/runtime.h"
+
+enum { MOST_GROUPS = 8, MOST_RANGES = 8 };
+
+typedef struct {
+  int rank;
+  size_t offset;
+  Description description;
+  bool is_listed;
+} Side;
+
+void disagreement_write_side(Description description, Buffer *side) {
+  const char *parts[] = {description.name, description.site, description.details};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    runtime_need(buffer_append(side, parts[i], strlen(parts[i]) + 1));
+}
+
+static Description read_side(const char *name) {
+  const char *site = name + strlen(name) + 1;
+  return (Description){name, site, site + strlen(site) + 1};
+}
+
+static void take_side(Receiver *receiver, int rank, Parcel *parcel) {
+  Disagreement *disagreement = CONTAINER_OF(receiver, Disagreement, receiver);
+  Side side = {.rank = rank, .offset = disagreement->texts.size};
+  runtime_need(buffer_append(&disagreement->sides, &side, sizeof side));
+  runtime_need(buffer_append(&disagreement->texts, parcel->head.data, parcel->head.size));
+}
+
+void disagreement_begin(Disagreement *disagreement) {
+  *disagreement = (Disagreement){.receiver.take = take_side};
+}
+
+static int by_rank(const void *left, const void *right) {
+  return ((const Side *)left)->rank - ((const Side *)right)->rank;
+}
+
+static bool are_alike(const Side *left, const Side *right) {
+  return strcmp(left->description.name, right->description.name) == 0 &&
+         strcmp(left->description.site, right->description.site) == 0 &&
+         strcmp(left->description.details, right->description.details) == 0;
+}
+
+static void write_range(int first, int last, int index, Buffer *ranges) {
+  if (index == MOST_RANGES) runtime_need(buffer_format(ranges, ",..."));
+  if (index >= MOST_RANGES) return;
+  runtime_need(buffer_format(ranges, "%s%d", index ? "," : "", first));
+  if (last > first) runtime_need(buffer_format(ranges, "-%d", last));
+}
+
+/* Lists the ranks whose side is like that of `leader`, and returns how many they are. */
+static int write_ranges(Side *sides, int size, int leader, Buffer *ranges) {
+  int members = 0;
+  for (int rank = leader, index = 0; rank < size; rank++) {
+    int first = rank;
+    while (rank < size && are_alike(&sides[rank], &sides[leader])) sides[rank++].is_listed = true;
+    if (rank > first) write_range(first, rank - 1, index++, ranges);
+    members += rank - first;
+  }
+  return members;
+}
+
+static void write_group(Side *sides, int size, int leader, Buffer *message) {
+  Buffer ranges = {0};
+  int members = write_ranges(sides, size, leader, &ranges);
+  Description side = sides[leader].description;
+  runtime_need(buffer_format(message, "%s%s %s called %s at %s%s%s", leader ? ", " : "",
+                             members > 1 ? "ranks" : "rank", (char *)ranges.data, side.name,
+                             side.site, *side.details ? " with " : "", side.details));
+  buffer_free(&ranges);
+}
+
+/* The arguments of different calls are beside the point. */
+static void drop_details_unless_one_call(Side *sides, int size) {
+  bool is_one_call = true;
+  for (int rank = 1; rank < size; rank++)
+    is_one_call &= strcmp(sides[rank].description.name, sides[0].description.name) == 0;
+  for (int rank = 0; rank < size && !is_one_call; rank++) sides[rank].description.details = "";
+}
+
+static void write_groups(Side *sides, int size, Buffer *message) {
+  runtime_need(buffer_format(message, "the ranks disagree: "));
+  for (int rank = 0, groups = 0; rank < size && groups <= MOST_GROUPS; rank++) {
+    if (sides[rank].is_listed) continue;
+    if (groups++ < MOST_GROUPS)
+      write_group(sides, size, rank, message);
+    else
+      runtime_need(buffer_format(message, ", and more"));
+  }
+}
+
+void disagreement_end(Disagreement *disagreement, Buffer *message) {
+  Side *sides = (Side *)(void *)disagreement->sides.data;
+  int size = (int)(disagreement->sides.size / sizeof(Side));
+  if (size > 0) {
+    qsort(sides, (size_t)size, sizeof(Side), by_rank);
+    for (int rank = 0; rank < size; rank++)
+      sides[rank].description = read_side((char *)disagreement->texts.data + sides[rank].offset);
+    drop_details_unless_one_call(sides, size);
+    write_groups(sides, size, message);
+  }
+  buffer_free(&disagreement->texts);
+  buffer_free(&disagreement->sides);
+}

@@ -1,0 +1,49 @@
+/* The scope of a comm:try. It covers its communicator and all that are made from it.
+ *
+ * A rank that fails tells log P others, who pass it on. A rank that knows gives up its sends and
+ * receives and enters no more collectives, on what the scope covers. All then meet on a
+ * communicator of the scope's own, and put the covered ones back in step. */
+#ifndef MPILUA_CORE_SCOPE_H
+#define MPILUA_CORE_SCOPE_H
+
+#include "core/call.h"
+
+typedef struct Scope {
+  struct Scope *outer;
+  Comm *meeting;
+  bool failed;
+  bool is_leaving;
+  bool was_released; /* this rank raised because another had failed */
+  bool is_irregular;
+  Map contacted;        /* the peers that it has sent messages */
+  uint64_t raw_balance; /* sums to 0 over the ranks if all raw operations have matched */
+} Scope;
+
+/* Collective, as the whole of `call`. False if the call is over and there is no scope. */
+bool scope_enter(Call *call, Scope *scope);
+/* Collective, as the whole of a call on `scope->meeting`. Returns the rank whose error stands for
+ * the scope, or NOBODY. If there is one, a collective on the meeting must follow. */
+int scope_leave(Call *call, Scope *scope, bool raised);
+/* Local; the last step. */
+void scope_close(Scope *scope);
+
+void scope_fail(Scope *scope);
+void scope_notice_interrupt(void);
+/* Is `comm` covered by a scope that has failed? */
+bool scope_is_doomed(const Comm *comm, Absence *absence);
+bool scope_covers_any(const Comm *comm);
+
+/* The outermost scope that covers `comm` and in which this rank will start nothing more. */
+const Scope *scope_abandoning(const Comm *comm);
+/* Is this rank still running the function of that scope? */
+bool scope_is_running(const Family *family, uint64_t number);
+
+static inline uint64_t scope_number(const Scope *scope) {
+  return scope->meeting->context;
+}
+
+void scope_note_message(const Comm *comm, int peer);
+void scope_note_absence(const Comm *comm, const Absence *absence);
+void scope_note_raw(const Comm *comm, uint64_t amount);
+
+#endif
