@@ -1,0 +1,115 @@
+local launch = require "tests.support.launch"
+
+local function python(folder, program)
+  launch.write(folder .. "/check.py", program)
+  local result = launch.shell('"$MPILUA_PYTHON" check.py', { cwd = folder })
+  assert.equal(0, result.status, result.stderr)
+  return result.stdout
+end
+
+describe("the workflow examples", function()
+  it("print a usage line once", function()
+    for _, name in ipairs { "sweep", "log_statistics", "kmeans" } do
+      local job = launch.run { ranks = 2, file = "examples/" .. name .. ".lua" }
+      assert.equal(2, job.status)
+      assert.equal(1, launch.count(job.stderr, "usage: " .. name))
+    end
+  end)
+end)
+
+describe("examples/sweep.lua", function()
+  local function sweep(ranks, folder, steps)
+    return launch.run {
+      ranks = ranks, cwd = folder, file = "examples/sweep.lua", args = { "checkpoint", steps },
+    }
+  end
+
+  it("gives the serial result, also when it resumes", function()
+    local folder, serial = launch.folder(), sweep(1, nil, 10000).stdout
+    -- The classical Henon attractor has the exponent 0.419.
+    assert.near(0.419, tonumber(serial:match("\n1%.40,0%.30,(%S+)")), 0.01)
+    assert.matches("\n1.80,0.40,escapes\n", serial)
+    assert.equal(serial, sweep(3, folder, 10000).stdout)
+
+    local checkpoint = launch.read(folder .. "/checkpoint")
+    launch.write(folder .. "/checkpoint", checkpoint:sub(1, #checkpoint // 2))
+    local resumed = sweep(2, folder, 10000)
+    assert.equal(serial, resumed.stdout)
+    assert.matches("%d%d from the checkpoint", resumed.stderr)
+    assert.matches("other items", sweep(2, folder, 500).stderr)
+  end)
+end)
+
+describe("examples/log_statistics.lua", function()
+  it("agrees with Python's statistics", function()
+    local folder = launch.folder()
+    local wanted = python(folder, [[
+import random, statistics
+random.seed(1)
+groups = {}
+for name, newline in ("a.log", "\n"), ("b.log", "\r\n"):
+    with open(name, "w", newline=newline, encoding="utf-8") as log:
+        print("not a request\n", file=log)
+        for _ in range(1500):
+            path = f"/caf\u00e9/{int(random.paretovariate(0.7))}"
+            status, size = random.choice([200, 304, 404, 500]), random.randrange(-500, 9000)
+            groups.setdefault(path, []).append((status >= 400, max(size, 0)))
+            print(f'192.0.2.7 - - [03/Mar/2025:10:15:32 +0000] "GET {path}?n={size} HTTP/1.1"',
+                  status, size if size > 0 else "-", '"-" "curl/8.0"', file=log)
+for path in sorted(groups, key=lambda path: (-len(groups[path]), path)):
+    errors, sizes = zip(*groups[path])
+    print(path, len(sizes), sum(errors), statistics.mean(sizes), statistics.pstdev(sizes),
+          min(sizes), max(sizes), sep="\t")
+]])
+    for _, ranks in ipairs { 1, 5 } do
+      local job = launch.succeed {
+        ranks = ranks, cwd = folder, file = "examples/log_statistics.lua",
+        args = { "out.tsv", "a.log", "b.log" },
+      }
+      assert.matches("skipped for their format: 2", job.stderr)
+      local next_wanted = wanted:gmatch("%S+")
+      for field in launch.read(folder .. "/out.tsv"):match("\n(.*)"):gmatch("%S+") do
+        if tonumber(field) then
+          assert.near(tonumber(next_wanted()), tonumber(field), 0.051)
+        else
+          assert.equal(next_wanted(), field)
+        end
+      end
+      assert.is_nil(next_wanted())
+    end
+  end)
+end)
+
+describe("examples/kmeans.lua", function()
+  it("finds the clusters that NumPy finds", function()
+    local folder = launch.folder()
+    local wanted = python(folder, [[
+import numpy as np
+random = np.random.RandomState(1)
+points = random.normal(size=(601, 3)) + 2 * random.normal(size=(4, 3))[random.randint(4, size=601)]
+np.save("points.npy", points.astype("float32"))
+points = np.load("points.npy").astype("float64")
+def distances(centers):
+    return ((points[:, None] - np.array(centers)) ** 2).sum(axis=2)
+centers = list(points[:1])
+while len(centers) < 4:
+    centers.append(points[distances(centers).min(axis=1).argmax()])
+for _ in range(100):
+    labels = distances(centers).argmin(axis=1)
+    centers = [points[labels == label].mean(axis=0) for label in range(4)]
+np.save("wanted.npy", labels.astype("int32"))
+for label, center in enumerate(centers):
+    print((labels == label).sum(), "points around", *(f"{x:.6g}" for x in center))
+]])
+    for _, ranks in ipairs { 1, 3 } do
+      local job = launch.succeed {
+        ranks = ranks, cwd = folder, file = "examples/kmeans.lua",
+        args = { "points.npy", 4, "labels.npy" },
+      }
+      assert.equal(wanted, job.stdout)
+      local label_bytes = 601 * 4
+      assert.equal(launch.read(folder .. "/wanted.npy"):sub(-label_bytes),
+        launch.read(folder .. "/labels.npy"):sub(-label_bytes))
+    end
+  end)
+end)
