@@ -18,6 +18,17 @@ describe("communicators", function()
     ]] }
   end)
 
+  it("are split by node", function()
+    -- That setting has MPICH treat each rank as a node of its own.
+    scripted.succeed { ranks = 3, env = { MPIR_CVAR_NOLOCAL = false }, script = [[
+      local neighbors = {}
+      for index, host in ipairs(world:allgather(mpi.hostname())) do
+        if host == mpi.hostname() then neighbors[#neighbors + 1] = index - 1 end
+      end
+      expect.same(neighbors, world:split_shared():allgather(world.rank))
+    ]] }
+  end)
+
   it("are a clear error on all ranks if too many are held, until some are freed", function()
     scripted.succeed { ranks = 2, timeout = 120, script = [[
       local held = {}

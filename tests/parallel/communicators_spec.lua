@@ -26,13 +26,10 @@ local function expect_members(members, comm)
 end
 
 describe("a communicator", function()
-  it("is the world, this rank alone, a duplicate, or this node's ranks", function()
+  it("is the world, this rank alone, or a duplicate", function()
     expect_members(world_ranks(), world)
     expect_members({ world.rank }, mpi.self)
     expect_members(world_ranks(), world:dup())
-    local hosts = world:allgather(mpi.hostname())
-    expect_members(world_ranks(function(rank) return hosts[rank + 1] == mpi.hostname() end),
-                   world:split_shared())
   end)
 
   it("is split by color, and ordered by key and then rank", function()

@@ -43,7 +43,7 @@ for _, k in ipairs { 1, samples.bulk_bytes // 8 // world.size + 1 } do
 
     describe(("out in %s of %s arrays"):format(entry[1], k == 1 and "small" or "large"), function()
       local wanted
-      before_each(function() wanted = wanted or call(input()) end)
+      setup(function() wanted = call(input()) end)
 
       it("receives the result and is returned, or is ignored where there is none", function()
         local mine, out = input(), wanted and blank(wanted) or mpi.zeros("int8", 1)

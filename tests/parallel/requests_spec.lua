@@ -53,8 +53,7 @@ describe("a request", function()
   end)
 
   it("keeps its buffers alive when it is dropped", function()
-    local out = large(0)
-    world:irecv { source = left, tag = 1, out = out }
+    world:irecv(left, 1)
     world:irecv { source = left, tag = 2, out = large(0) }
     world:isend(large(3), right, 3)
     world:isend(samples.text(4, samples.bulk_bytes), right, 4)
@@ -65,10 +64,11 @@ describe("a request", function()
     world:barrier()
     world:send(large(1), right, 1)
     world:send(large(2), right, 2)
+    world:sendrecv("last", { dest = right, tag = 6 })
     expect.same(large(3), (world:recv(left, 3)))
     expect.same(samples.text(4, samples.bulk_bytes), (world:recv(left, 4)))
     expect.same({ large(5) }, (world:recv(left, 5)))
-    poll(function() return out == large(1) end)
+    expect.same(nil, (world:iprobe()))
   end)
 
   it("makes progress while its rank waits for something else", function()
@@ -146,7 +146,7 @@ describe("a request", function()
   it("is all that the functions on lists take", function()
     for name in ("waitall testall waitany testany waitsome testsome"):gmatch("%a+") do
       expect.raises(function() mpi[name] { world:irecv(mpi.PROC_NULL), world } end, name, "request")
-      expect.raises(function() mpi[name]() end, name)
+      expect.raises(function() mpi[name]() end, "table")
     end
   end)
 end)
