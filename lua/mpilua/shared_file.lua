@@ -1,6 +1,7 @@
 -- One file that all ranks of a communicator read or write together.
 local mpi = require "mpilua"
 local agree = require("mpilua.internal").agree
+local arguments = require "mpilua.arguments"
 local native = require("mpilua.serial").internal
 
 local shared_file = {}
@@ -11,11 +12,7 @@ local shared_file = {}
 ---@param path any
 ---@param failure? string
 function shared_file.agree(comm, name, path, failure)
-  if type(path) ~= "string" then
-    failure = "expected a path, got " .. type(path)
-  elseif path:find("\0", 1, true) then
-    failure = "the path has a zero byte"
-  end
+  failure = arguments.check("the first argument", path, "path") or failure
   agree(comm, name, failure, nil, not failure and "path " .. path or nil)
 end
 

@@ -16,11 +16,21 @@ static bool add_number(lua_State *L, int index, Accumulator *sum) {
   return true;
 }
 
+/* Whether the key and value on top are the field `n` that table.pack adds. */
+static bool is_length_field(lua_State *L) {
+  return lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") == 0 &&
+         lua_isinteger(L, -1);
+}
+
 /* Visits every key, so that a map or a list with holes is refused and not summed in part. */
 static void add_list(lua_State *L, int index, Accumulator *sum) {
   lua_Integer entries = 0;
   lua_Integer last = 0;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+    if (is_length_field(L)) {
+      if (lua_tointeger(L, -1) > last) last = lua_tointeger(L, -1);
+      continue;
+    }
     lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
     if (key < 1)
       luaL_error(L, "expected a list, got a table with the key %s", luaL_tolstring(L, -2, NULL));
@@ -29,7 +39,7 @@ static void add_list(lua_State *L, int index, Accumulator *sum) {
     entries++;
     if (key > last) last = key;
   }
-  if (entries != last) luaL_error(L, "the list has a hole before entry %I", last);
+  if (entries != last) luaL_error(L, "the list has a nil among its %I entries", last);
 }
 
 static void add_array(lua_State *L, const Array *array, Accumulator *sum) {

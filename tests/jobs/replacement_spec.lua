@@ -67,9 +67,9 @@ for _, saver in ipairs(SAVERS) do
     it("replaces nothing but a regular file", function()
       local folder = launch.folder()
       shell(folder, "mkfifo pipe; mkdir folder; ln -s loop loop")
-      local messages = save(folder, { "pipe", "folder", "loop", "missing/file", "" })
+      local messages = save(folder, { "pipe", "folder", "loop", "missing/file" })
       for i, cause in ipairs { "pipe: not a regular file", "folder: Is a directory",
-        "loop: Too many levels", "missing/file: No such file", ": No such file" } do
+        "loop: Too many levels", "missing/file: No such file" } do
         assert.matches("cannot write " .. cause, messages[i], 1, true)
       end
       shell(folder, "test -p pipe && test -d folder && test -L loop")

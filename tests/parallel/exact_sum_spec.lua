@@ -10,6 +10,7 @@ describe("exact_sum", function()
       local forms = { 3, { 1e300, 1, 2.0, -1e300 }, mpi.array("uint8", { { 1 }, { 2 } }) }
       expect.same(3.0 * comm.size, comm:exact_sum(forms[comm.rank % 3 + 1]))
       expect.same(0.0, comm:exact_sum {})
+      expect.same(1.0 * comm.size, comm:exact_sum(table.pack(0.25, 0.75)))
     end)
   end)
 
@@ -22,7 +23,8 @@ describe("exact_sum", function()
     local last = world.size - 1
     for _, case in ipairs {
       { "1", "got string" }, { nil, "got nil" }, { { 1, "2" }, "entry 2" },
-      { { 1, nil, 3 }, "hole" }, { { x = 1 }, "key x" }, { { [0] = 1 }, "key 0" },
+      { { 1, nil, 3 }, "a nil" }, { table.pack(1, nil), "a nil" },
+      { { x = 1 }, "key x" }, { { [0] = 1 }, "key 0" },
       { mpi.zeros("complex64", 1), "complex64" }, { mpi.zeros("bool", 1), "bool" },
     } do
       expect.all_raise(world, function() world:exact_sum(ranks.only(world, last, case[1], 1)) end,

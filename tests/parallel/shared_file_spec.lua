@@ -43,8 +43,8 @@ describe("write", function()
       end, "write", ...)
     end
     fails(path, 5, "rank " .. last, "got number")
-    fails(nil, "y", "rank " .. last, "expected a path")
-    fails(path .. "\0", "y", "zero byte")
+    fails(nil, "y", "rank " .. last, "must be a path")
+    fails(path .. "\0", "y", "must be a path")
     if world.size > 1 then fails(path .. ".other", "y", path .. ".other") end
     expect.same(("x"):rep(world.size), read(path))
   end)

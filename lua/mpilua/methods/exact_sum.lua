@@ -1,6 +1,6 @@
 local mpi = require "mpilua"
-local agree = require("mpilua.internal").agree
 local native = require("mpilua.serial").internal
+local step = require "mpilua.workflow.step"
 
 ---Each rank sums into a wide fixed-point number. Its words add as integers, in any order, and the
 ---only rounding comes last.
@@ -8,7 +8,6 @@ local native = require("mpilua.serial").internal
 ---@param numbers number|number[]|mpilua.Array
 ---@return number
 return function(comm, numbers)
-  local ok, words = pcall(native.exact_words, numbers)
-  agree(comm, "exact_sum", not ok and tostring(words) or nil)
+  local words = step.run(comm, "exact_sum", native.exact_words, numbers)
   return native.exact_round(comm:allreduce(words, mpi.SUM))
 end

@@ -1,6 +1,14 @@
-local agree = require("mpilua.internal").agree
 local native = require("mpilua.serial").internal
 local shared_file = require "mpilua.shared_file"
+local step = require "mpilua.workflow.step"
+
+---The ranks must agree on what they found, since one path can name a different file on each node.
+---@param comm mpilua.Comm
+---@param path string
+local function load_share(comm, path)
+  local rows, first, total, layout = native.load_npy_part(path, comm.size, comm.rank)
+  return { detail = "a file of " .. layout }, rows, first, total
+end
 
 ---@param comm mpilua.Comm
 ---@param path string
@@ -9,9 +17,5 @@ local shared_file = require "mpilua.shared_file"
 ---@return integer total
 return function(comm, path)
   shared_file.agree(comm, "load_npy", path)
-  local ok, rows, first, total, layout = pcall(native.load_npy_part, path, comm.size, comm.rank)
-  -- One path can name different files on different nodes.
-  local detail = ok and "a file of " .. layout or nil
-  agree(comm, "load_npy", not ok and tostring(rows) or nil, nil, detail)
-  return rows, first, total
+  return step.open(comm, "load_npy", load_share, comm, path)
 end

@@ -1,7 +1,7 @@
 local mpi = require "mpilua"
-local agree = require("mpilua.internal").agree
 local native = require("mpilua.serial").internal
 local shared_file = require "mpilua.shared_file"
+local step = require "mpilua.workflow.step"
 
 ---The layout of the rows of some ranks, and the rank that it was taken from.
 ---@class mpilua.JoinedLayout
@@ -29,16 +29,13 @@ end
 
 ---@param rows mpilua.Array
 ---@param whole mpilua.JoinedLayout
----@return string? header
----@return string? failure
+---@return string
 local function make_header(rows, whole)
   local mine, theirs = describe_rows(rows), describe_rows(whole)
   if #rows > 0 and mine ~= theirs then
-    return nil, ("its rows, %s, do not join rank %d's, %s"):format(mine, whole.rank, theirs)
+    error(("its rows, %s, do not join rank %d's, %s"):format(mine, whole.rank, theirs), 0)
   end
-  local ok, header = pcall(native.npy_header, whole.dtype, whole.shape)
-  if ok then return header end
-  return nil, header
+  return native.npy_header(whole.dtype, whole.shape)
 end
 
 ---@param comm mpilua.Comm
@@ -48,7 +45,6 @@ return function(comm, path, rows)
   local failure = not mpi.isarray(rows) and "expected an array, got " .. type(rows) or nil
   shared_file.agree(comm, "save_npy", path, failure)
   local whole = comm:allreduce({ dtype = rows.dtype, shape = rows.shape, rank = comm.rank }, join)
-  local header, misfit = make_header(rows, whole)
-  agree(comm, "save_npy", misfit)
+  local header = step.run(comm, "save_npy", make_header, rows, whole)
   shared_file.write(comm, "save_npy", path, comm.rank == 0 and header or "", rows)
 end
