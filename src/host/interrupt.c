@@ -10,7 +10,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "binding/observer.h"
 #include "core/runtime.h"
 #include "host/failure.h"
 #include "host/job.h"
@@ -46,7 +45,7 @@ static _Noreturn void abort_from_handler(const char *message) {
 
 static void end_job(const Pause *pause) {
   char message[SITE_SIZE + 32] = "";
-  if (*pause->site) snprintf(message, sizeof message, "interrupted at %s", pause->site);
+  if (*pause->site.place) snprintf(message, sizeof message, "interrupted at %s", pause->site.place);
   if (pause->is_forced) abort_from_handler(message);
   failure_end_job(STATUS_INTERRUPTED, message, "");
 }

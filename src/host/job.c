@@ -48,7 +48,8 @@ static MPI_Request start_appending(Buffer *buffer, Probe *probe) {
   MPI_Get_count(&probe->status, MPI_BYTE, &size);
   unsigned char *place = NULL;
   if (size > 0) {
-    if (!buffer || !buffer_reserve(buffer, (size_t)size)) runtime_fail("not enough memory");
+    if (!buffer) runtime_fail("a notice between ranks is not empty");
+    runtime_need(buffer_reserve(buffer, (size_t)size));
     place = buffer->data + buffer->size;
     buffer->size += (size_t)size;
   }

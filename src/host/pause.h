@@ -5,9 +5,11 @@
 #include <lua.h>
 #include <stdbool.h>
 
+#include "binding/site.h"
+
 typedef struct {
-  const char *site;     /* "job.lua:12"; empty if no script is running */
-  const char *function; /* the C function that the script is in; empty if none or unknown */
+  /* The user's line, and the function or method it is inside; each empty if there is none. */
+  Site site;
   /* The script did not come to a safe point, so this is a signal handler. */
   bool is_forced;
 } Pause;

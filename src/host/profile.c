@@ -38,7 +38,7 @@ static Buffer tallies; /* by the number of the site */
 static void *element_at(Buffer *array, size_t index, size_t size) {
   size_t end = (index + 1) * size;
   if (end > array->size) {
-    if (!buffer_reserve(array, end - array->size)) runtime_fail("not enough memory");
+    runtime_need(buffer_reserve(array, end - array->size));
     memset(array->data + array->size, 0, end - array->size);
     array->size = end;
   }
@@ -95,7 +95,7 @@ static int find_awaited(const Total *total) {
   static const double NOTICEABLE_SECONDS = 1e-3;
   const ProfileRow *row = &total->row;
   if (row->most_wait < NOTICEABLE_SECONDS) return -1;
-  if (is_between_two_ranks(row->site.call))
+  if (is_between_two_ranks(row->site.name))
     return total->awaited.lead > row->wait / 2 ? total->awaited.rank : -1;
   return row->least_wait < row->most_wait / 2 ? total->least_waiter : -1;
 }

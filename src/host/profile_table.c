@@ -58,12 +58,12 @@ static void print_rows(const ProfileRow *rows, size_t count) {
   int call_width = widen(0, "call");
   for (size_t i = 0; i < count; i++) {
     place_width = widen(place_width, rows[i].site.place);
-    call_width = widen(call_width, rows[i].site.call);
+    call_width = widen(call_width, rows[i].site.name);
   }
   fprintf(stderr, LINE_FORMAT, place_width, "site", call_width, "call", "ranks", "calls", "sent",
           "time", "wait min", "mean", "max", "operators", "waits for");
   for (const ProfileRow *row = rows; row < rows + count; row++)
-    fprintf(stderr, LINE_FORMAT, place_width, row->site.place, call_width, row->site.call,
+    fprintf(stderr, LINE_FORMAT, place_width, row->site.place, call_width, row->site.name,
             as_count((uint64_t)row->ranks).text, as_count(row->calls).text,
             as_size(row->bytes).text, as_time(row->duration / row->ranks).text,
             as_time(row->least_wait).text, as_time(row->wait / row->ranks).text,

@@ -5,16 +5,12 @@
 
 #include "core/runtime.h"
 
-static void append(Buffer *packed, const void *data, size_t size) {
-  if (!buffer_append(packed, data, size)) runtime_fail("not enough memory");
-}
-
 void reports_add(Buffer *packed, Report report) {
   const char *detail = report.detail ? report.detail : "";
-  append(packed, &report.rank, sizeof report.rank);
-  append(packed, &report.awaited, sizeof report.awaited);
-  append(packed, report.summary, strlen(report.summary) + 1);
-  append(packed, detail, strlen(detail) + 1);
+  runtime_need(buffer_append(packed, &report.rank, sizeof report.rank));
+  runtime_need(buffer_append(packed, &report.awaited, sizeof report.awaited));
+  runtime_need(buffer_append(packed, report.summary, strlen(report.summary) + 1));
+  runtime_need(buffer_append(packed, detail, strlen(detail) + 1));
 }
 
 /* Returns the offset of the next one. */

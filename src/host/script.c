@@ -68,7 +68,7 @@ static int open_libraries(lua_State *L) {
 
 lua_State *script_open(const Options *options) {
   lua_State *L = luaL_newstate();
-  if (!L) runtime_fail("not enough memory");
+  runtime_need(L);
   script_protect(L, open_libraries, options);
   pause_set_state(L);
   lua_gc(L, LUA_GCGEN, 0, 0); /* as in stock lua */

@@ -13,12 +13,12 @@ static size_t slot_count;
 
 void sites_fill(Site *site, const char *call, const char *place) {
   memset(site, 0, sizeof *site);
-  memcpy(site->call, call, strnlen(call, sizeof site->call - 1));
+  memcpy(site->name, call, strnlen(call, sizeof site->name - 1));
   memcpy(site->place, place, strnlen(place, sizeof site->place - 1));
 }
 
 static size_t *find_slot(const Site *site) {
-  uint64_t hash = (unsigned char)site->call[0];
+  uint64_t hash = (unsigned char)site->name[0];
   for (const char *next = site->place; *next; next++) hash = hash * 33 + (unsigned char)*next;
   for (size_t i = (hash * 0x9E3779B97F4A7C15U) >> 32;; i++) {
     size_t *slot = &slots[i & (slot_count - 1)];

@@ -4,16 +4,9 @@
 
 #include <stddef.h>
 
-#include "binding/observer.h"
+#include "binding/site.h"
 
-enum { CALL_SIZE = 32 };
-
-typedef struct {
-  char call[CALL_SIZE];
-  char place[SITE_SIZE];
-} Site;
-
-/* Cuts what is too long, and zeroes the rest. Safe in signal handlers. */
+/* Zeroes the bytes after each text, as sites_number needs. */
 void sites_fill(Site *site, const char *call, const char *place);
 
 size_t sites_number(const Site *site);

@@ -48,10 +48,6 @@ void trace_add(const Measurement *call) {
     left_out++;
 }
 
-static void check(bool had_memory) {
-  if (!had_memory) runtime_fail("not enough memory for the trace");
-}
-
 /* The length of the UTF-8 sequence that starts the text, or 0 if it is none or a control code. */
 static size_t character_length(const unsigned char *text) {
   if (*text < 0x80) return *text >= ' ';
@@ -64,45 +60,46 @@ static size_t character_length(const unsigned char *text) {
 
 /* A path may hold any bytes, and Lua shortens a long one without regard for characters. */
 static void add_string(Buffer *json, const char *key, const char *text) {
-  check(buffer_format(json, "\"%s\":\"", key));
+  runtime_need(buffer_format(json, "\"%s\":\"", key));
   while (*text) {
     size_t length = character_length((const unsigned char *)text);
-    if (*text == '"' || *text == '\\') check(buffer_append(json, "\\", 1));
-    check(length ? buffer_append(json, text, length) : buffer_append(json, "?", 1));
+    if (*text == '"' || *text == '\\') runtime_need(buffer_append(json, "\\", 1));
+    runtime_need(length ? buffer_append(json, text, length) : buffer_append(json, "?", 1));
     text += length ? length : 1;
   }
-  check(buffer_append(json, "\"", 1));
+  runtime_need(buffer_append(json, "\"", 1));
 }
 
 /* Not with %f, whose decimal point follows a locale that the script may have set. */
 static void add_microseconds(Buffer *json, const char *key, double seconds) {
   long long nanoseconds = llround(fmax(seconds, 0) * 1e9);
-  check(buffer_format(json, ",\"%s\":%lld.%03lld", key, nanoseconds / 1000, nanoseconds % 1000));
+  runtime_need(
+      buffer_format(json, ",\"%s\":%lld.%03lld", key, nanoseconds / 1000, nanoseconds % 1000));
 }
 
 /* Viewers take thread 0 for the kernel's idle task. */
 static void begin_event(Buffer *json, char phase, const char *name) {
-  check(buffer_format(json, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":%d,", phase, job.rank + 1));
+  runtime_need(buffer_format(json, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":%d,", phase, job.rank + 1));
   add_string(json, "name", name);
 }
 
 static void add_track(Buffer *json) {
   begin_event(json, 'M', "thread_name");
-  check(buffer_format(json, ",\"args\":{\"name\":\"rank %d\"}}", job.rank));
+  runtime_need(buffer_format(json, ",\"args\":{\"name\":\"rank %d\"}}", job.rank));
   begin_event(json, 'M', "thread_sort_index");
-  check(buffer_format(json, ",\"args\":{\"sort_index\":%d}}", job.rank));
+  runtime_need(buffer_format(json, ",\"args\":{\"sort_index\":%d}}", job.rank));
 }
 
 static void add_call(Buffer *json, const Measurement *call) {
   const Site *site = sites_at(call->site);
-  begin_event(json, 'X', site->call);
+  begin_event(json, 'X', site->name);
   add_microseconds(json, "ts", call->start);
   add_microseconds(json, "dur", call->duration);
-  check(buffer_format(json, ",\"args\":{\"bytes\":%" PRIu64 ",", call->bytes));
+  runtime_need(buffer_format(json, ",\"args\":{\"bytes\":%" PRIu64 ",", call->bytes));
   add_string(json, "site", site->place);
   add_microseconds(json, "wait_us", call->wait);
   add_microseconds(json, "operators_us", call->operators);
-  check(buffer_format(json, "}}"));
+  runtime_need(buffer_format(json, "}}"));
 }
 
 static void deliver(Buffer *json) {

@@ -2,10 +2,6 @@
 
 #include <lauxlib.h>
 #include <stdbool.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "binding/embedded.h"
 
 static void push_error_text(lua_State *L) {
   if (lua_isstring(L, 1))
@@ -39,22 +35,4 @@ int traceback_attach(lua_State *L) {
   luaL_addstring(&result, traceback);
   luaL_pushresult(&result);
   return 1;
-}
-
-void traceback_site(lua_State *L, char *site, size_t size) {
-  lua_Debug frame;
-  *site = '\0';
-  for (int level = 0; !*site && lua_getstack(L, level, &frame); level++) {
-    lua_getinfo(L, "Sl", &frame);
-    bool is_ours = strncmp(frame.source, EMBEDDED_CHUNK_PREFIX, strlen(EMBEDDED_CHUNK_PREFIX)) == 0;
-    if (frame.currentline > 0 && !is_ours)
-      snprintf(site, size, "%s:%d", frame.short_src, frame.currentline);
-  }
-}
-
-const char *traceback_c_function(lua_State *L) {
-  lua_Debug frame;
-  if (!lua_getstack(L, 0, &frame)) return "";
-  lua_getinfo(L, "Sn", &frame);
-  return frame.name && strcmp(frame.what, "C") == 0 ? frame.name : "";
 }

@@ -73,7 +73,7 @@ static bool nap_until(double deadline) {
 }
 
 static void note_pause(const Pause *pause) {
-  sites_fill(&paused, pause->function, pause->site);
+  paused = pause->site;
   has_paused = true;
 }
 
@@ -82,8 +82,8 @@ static bool describe_busy(Buffer *text) {
   for (double deadline = wait_clock() + SECONDS_FOR_PAUSE; !has_paused;)
     if (!nap_until(deadline)) return false;
   if (!*paused.place) return false;
-  return buffer_format(text, "busy %s%s%sat %s", *paused.call ? "in " : "", paused.call,
-                       *paused.call ? " " : "", paused.place);
+  return buffer_format(text, "busy %s%s%sat %s", *paused.name ? "in " : "", paused.name,
+                       *paused.name ? " " : "", paused.place);
 }
 
 static void describe_self(Buffer *reports) {
@@ -92,10 +92,10 @@ static void describe_self(Buffer *reports) {
   int awaited = AWAITED_UNKNOWN;
   if (look(&now) >= 0) {
     awaited = activity.awaited;
-    buffer_format(&text, "waiting in %s at %s", now.last.call, now.last.place);
+    buffer_format(&text, "waiting in %s at %s", now.last.name, now.last.place);
   } else if (now.has_ended || !describe_busy(&text)) {
     buffer_format(&text, now.has_ended ? "ended" : "busy");
-    if (*now.last.call) buffer_format(&text, ", last in %s at %s", now.last.call, now.last.place);
+    if (*now.last.name) buffer_format(&text, ", last in %s at %s", now.last.name, now.last.place);
   }
   reports_add(reports, (Report){job.rank, awaited, text.size ? (char *)text.data : "?", NULL});
   buffer_free(&text);

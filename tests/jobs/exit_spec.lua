@@ -72,7 +72,7 @@ describe("an uncaught error", function()
   end
 
   it("on some ranks is shown once", function()
-    local job = run(6, "world:barrier() assert(world.rank % 3 == 0, 'boom') world:barrier()")
+    local job = run(6, "world:barrier() if world.rank % 3 > 0 then error('boom', 0) end")
     assert.same({ "ranks 1-2, 4-5: boom" }, messages(job))
   end)
 
@@ -135,7 +135,7 @@ describe("the exit status", function()
 end)
 
 describe("Ctrl-C", function()
-  -- Once every rank runs `statement`, signals as a terminal does: the launcher passes it on.
+  -- Once every rank runs `statement`, signals the launcher, which passes it on.
   local function interrupt(ranks, statement)
     local script = [[
       world:barrier()
@@ -143,16 +143,16 @@ describe("Ctrl-C", function()
       ]] .. statement
     local job = { ranks = ranks, script = PRELUDE .. script }
     return launch.shell(
-      "{ until [ -e ready ]; do sleep 0.02; done; sleep 0.2; kill -INT 0; } & exec "
+      "{ until [ -e ready ]; do sleep 0.02; done; sleep 0.2; kill -INT $$; } & exec "
         .. launch.command(job),
       { cwd = launch.folder { ["job.lua"] = job.script } })
   end
 
   for _, statement in ipairs {
     "while true do pcall(function() while true do end end) end",
-    "world:recv()",
+    "if world.size > 1 then world:recv() else mpi.sleep(100) end",
     "coroutine.wrap(function() while true do end end)()",
-    "for _ = 1, 100 do os.execute 'sleep 100' end",
+    "for _ = 1, 100 do os.execute 'sleep 2' end",
   } do
     it("ends " .. statement, function()
       local job = interrupt(nil, statement)

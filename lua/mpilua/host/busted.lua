@@ -147,11 +147,11 @@ return function()
   local new_core = require "busted.core"
   package.loaded["busted.core"] = function()
     local busted = new_core()
-    if mpi.register then register_environment(busted) end
-    if world and world.try then run_in_step(busted) end
+    register_environment(busted)
+    run_in_step(busted)
     return busted
   end
-  if world then share_seeds() end
-  if world and world.rank > 0 then silence(runner) end
+  share_seeds()
+  if world.rank > 0 then silence(runner) end
   runner { standalone = false }
 end
