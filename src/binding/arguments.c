@@ -18,7 +18,7 @@ static int unknown_option(lua_State *L, const char *const *names) {
     luaL_addstring(&text, *name);
   }
   luaL_pushresult(&text);
-  return luaL_error(L, "unknown option '%s'; this call takes %s", key,
+  return entry_fail(L, "unknown option '%s'; this call takes %s", key,
                     *names ? lua_tostring(L, -1) : "none");
 }
 
@@ -35,7 +35,7 @@ void arguments_options(lua_State *L, int index, const char *const *names) {
   for (const char *const *name = names; *name; name++) lua_pushnil(L);
   if (lua_isnil(L, index)) return;
   if (!lua_istable(L, index))
-    luaL_error(L, "the options must be a table, not %s", kind_of(L, index));
+    entry_fail(L, "the options must be a table, not %s", kind_of(L, index));
   for (lua_pushnil(L); lua_next(L, index);) lua_replace(L, first + position_of_option(L, names));
 }
 
@@ -43,19 +43,19 @@ lua_Integer arguments_integer(lua_State *L, int index, const char *what) {
   int is_integer = 0;
   lua_Integer value = lua_tointegerx(L, index, &is_integer);
   if (!is_integer || lua_type(L, index) != LUA_TNUMBER)
-    luaL_error(L, "%s must be an integer, not %s", what, kind_of(L, index));
+    entry_fail(L, "%s must be an integer, not %s", what, kind_of(L, index));
   return value;
 }
 
 bool arguments_flag(lua_State *L, int index, const char *what) {
   if (!lua_isnil(L, index) && !lua_isboolean(L, index))
-    luaL_error(L, "%s must be a boolean, not %s", what, kind_of(L, index));
+    entry_fail(L, "%s must be a boolean, not %s", what, kind_of(L, index));
   return lua_toboolean(L, index);
 }
 
 static int as_rank(lua_State *L, lua_Integer rank, const Comm *comm, const char *what) {
   if (rank < 0 || rank >= comm->size)
-    luaL_error(L, "%s is %I, but the ranks are 0 to %d", what, rank, comm->size - 1);
+    entry_fail(L, "%s is %I, but the ranks are 0 to %d", what, rank, comm->size - 1);
   return (int)rank;
 }
 
@@ -65,7 +65,7 @@ int arguments_rank(lua_State *L, int index, const Comm *comm, const char *what) 
 
 Array *arguments_array(lua_State *L, int index, const char *what) {
   Array *array = array_test(L, index);
-  if (!array) luaL_error(L, "%s must be an array, not %s", what, kind_of(L, index));
+  if (!array) entry_fail(L, "%s must be an array, not %s", what, kind_of(L, index));
   return array;
 }
 
@@ -82,24 +82,24 @@ int arguments_tag(lua_State *L, int index, const Comm *comm, bool receiving) {
   lua_Integer tag = arguments_integer(L, index, "the tag");
   if (receiving && tag == PUBLIC_ANY_TAG) return ANY;
   if (tag < 0 || tag > comm->family->highest_tag)
-    luaL_error(L, "the tag is %I, but tags are 0 to %d", tag, comm->family->highest_tag);
+    entry_fail(L, "the tag is %I, but tags are 0 to %d", tag, comm->family->highest_tag);
   return (int)tag;
 }
 
 static int wrong_length(lua_State *L, lua_Integer length, const Comm *comm, const char *what) {
-  return luaL_error(L, "%s has the wrong length: %I entries for %d ranks", what, length,
+  return entry_fail(L, "%s has the wrong length: %I entries for %d ranks", what, length,
                     comm->size);
 }
 
 int arguments_rank_of_key(lua_State *L, int index, const Comm *comm, const char *what) {
   if (lua_type(L, index) == LUA_TSTRING && strcmp(lua_tostring(L, index), "n") == 0) return NOBODY;
   if (!lua_isinteger(L, index))
-    luaL_error(L, "%s has the key '%s', but a rank list has only the indices 1 to %d", what,
+    entry_fail(L, "%s has the key '%s', but a rank list has only the indices 1 to %d", what,
                luaL_tolstring(L, index, NULL), comm->size);
   lua_Integer key = lua_tointeger(L, index);
-  if (key == 0) luaL_error(L, "%s has an index 0, but rank r's entry goes at r + 1", what);
+  if (key == 0) entry_fail(L, "%s has an index 0, but rank r's entry goes at r + 1", what);
   if (key < 0 || key > comm->size)
-    luaL_error(L, "%s has the wrong length: it has an index %I, with %d ranks", what, key,
+    entry_fail(L, "%s has the wrong length: it has an index %I, with %d ranks", what, key,
                comm->size);
   return (int)key - 1;
 }
@@ -113,7 +113,7 @@ static int count_entries(lua_State *L, int index, const Comm *comm, const char *
 
 void arguments_rank_list(lua_State *L, int index, const Comm *comm, const char *what) {
   if (!lua_istable(L, index))
-    luaL_error(L, "%s must be a table with an entry for each rank, not %s", what,
+    entry_fail(L, "%s must be a table with an entry for each rank, not %s", what,
                kind_of(L, index));
   lua_Integer length = (lua_Integer)lua_rawlen(L, index);
   if (length > comm->size) wrong_length(L, length, comm, what);
@@ -123,7 +123,7 @@ void arguments_rank_list(lua_State *L, int index, const Comm *comm, const char *
     length = arguments_integer(L, -1, "the field n");
     if (length != comm->size) wrong_length(L, length, comm, what);
   } else if (count < comm->size) {
-    luaL_error(L,
+    entry_fail(L,
                "%s has the wrong length: %d entries for %d ranks; one with nil entries needs "
                "the field n, as from table.pack",
                what, count, comm->size);

@@ -18,6 +18,27 @@ static struct {
   void *context;
 } pending;
 
+static struct {
+  const char *name;
+  int rank;
+} caller;
+
+void entry_set_caller(const char *name, int rank) {
+  caller.name = name;
+  caller.rank = rank;
+}
+
+int entry_fail(lua_State *L, const char *format, ...) {
+  const char *name = caller.name;
+  int rank = caller.rank;
+  va_list arguments;
+  va_start(arguments, format);
+  const char *cause = lua_pushvfstring(L, format, arguments);
+  va_end(arguments);
+  if (is_busy) return lua_error(L);
+  return entry_raise_cause(L, name, rank, (Span){(void *)cause, strlen(cause)});
+}
+
 void entry_check(lua_State *L, const char *name) {
   if (is_busy)
     luaL_error(L,

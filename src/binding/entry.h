@@ -28,6 +28,11 @@ void entry_check(lua_State *L, const char *name);
 void entry_begin(lua_State *L, const char *name);
 void entry_end(void);
 
+/* Raises a cause, formatted as by lua_pushfstring. In a step it stays plain. A call that checks its
+ * arguments before entry_begin, with no step, first says in whose name to raise. */
+int entry_fail(lua_State *L, const char *format, ...);
+void entry_set_caller(const char *name, int rank);
+
 /* Makes the arguments, which start above `base`, into slots. */
 static inline void entry_make_slots(lua_State *L, int base) {
   if (lua_gettop(L) > base + SLOT_THIRD) lua_settop(L, base + SLOT_THIRD);

@@ -4,6 +4,7 @@
 
 #include "binding/embedded.h"
 #include "binding/entry.h"
+#include "binding/raw.h"
 
 static const char handle_tag;
 static const char inheritance_key;
@@ -22,7 +23,10 @@ static Handle *check_self(lua_State *L, int index, const char *name) {
 }
 
 Comm *handle_check(lua_State *L, int index, const char *name) {
-  Handle *handle = check_self(L, index, name);
+  return handle_use(L, check_self(L, index, name), name);
+}
+
+Comm *handle_use(lua_State *L, Handle *handle, const char *name) {
   entry_check(L, name);
   if (!handle->comm && handle->attach) handle->comm = handle->attach();
   if (!handle->comm) luaL_error(L, "cannot call %s: the communicator has been freed", name);
@@ -117,5 +121,9 @@ Handle *handle_new(lua_State *L) {
   lua_setfield(L, -2, "__index");
   lua_setmetatable(L, -2);
   handle_set_place(L, -1, 0, 0);
+  handle_push_fields(L, -1);
+  raw_push(L, -2);
+  lua_setfield(L, -2, "raw");
+  lua_pop(L, 1);
   return handle;
 }

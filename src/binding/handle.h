@@ -25,5 +25,6 @@ void handle_push_fields(lua_State *L, int index);
 Handle *handle_test(lua_State *L, int index);
 /* Raises, in the name of that call, unless the value is a communicator that can be used now. */
 Comm *handle_check(lua_State *L, int index, const char *name);
+Comm *handle_use(lua_State *L, Handle *handle, const char *name);
 
 #endif

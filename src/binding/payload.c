@@ -25,7 +25,7 @@ void payload_prepare_landing(lua_State *L, int index, Parcel *landing, const Com
 void payload_check_fit(lua_State *L, const Array *out, const Layout *result) {
   if (layout_equal(&out->layout, result)) return;
   char texts[2][LAYOUT_TEXT_SIZE];
-  luaL_error(L, "the result does not fit: out is %s, but the result is %s",
+  entry_fail(L, "the result does not fit: out is %s, but the result is %s",
              layout_describe(&out->layout, texts[0]), layout_describe(result, texts[1]));
 }
 
@@ -35,13 +35,13 @@ bool payload_check_overlap(lua_State *L, const Array *out, const Array *input) {
   uintptr_t second = (uintptr_t)input->data;
   if (first == second && out->bytes == input->bytes) return true;
   if (first < second + input->bytes && second < first + out->bytes)
-    luaL_error(L, "out overlaps the input in part; it must be all of it, or apart from it");
+    entry_fail(L, "the output overlaps the input in part; it must be the same memory, or apart");
   return false;
 }
 
 static void fill(lua_State *L, int out_index, const Layout *layout, const void *elements) {
   Array *out = array_test(L, out_index);
-  if (!elements) luaL_error(L, "the result does not fit out, since it is not an array");
+  if (!elements) entry_fail(L, "the result does not fit out, since it is not an array");
   payload_check_fit(L, out, layout);
   if (elements && elements != out->data) memmove(out->data, elements, out->bytes);
   lua_pushvalue(L, out_index);

@@ -26,8 +26,41 @@ static bool mpi_gets_it_right(Builtin builtin, Dtype dtype) {
   }
 }
 
-MPI_Op native_operator(Builtin builtin, Dtype dtype) {
+static MPI_Op predefined(Builtin builtin) {
   const MPI_Op operators[] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX, MPI_LAND,
                               MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
-  return mpi_gets_it_right(builtin, dtype) ? operators[builtin] : MPI_OP_NULL;
+  return operators[builtin];
+}
+
+MPI_Op native_operator(Builtin builtin, Dtype dtype) {
+  return mpi_gets_it_right(builtin, dtype) ? predefined(builtin) : MPI_OP_NULL;
+}
+
+static void apply(Builtin builtin, const void *left, void *right, int count, MPI_Datatype type) {
+  Dtype dtype = DTYPE_INT8;
+  while (native_type(dtype) != type) dtype++;
+  kernel_for(builtin, dtype)(right, left, right, (size_t)count);
+}
+
+/* NOLINTBEGIN(readability-non-const-parameter): the signature is MPI's. */
+static void minimum(void *left, void *right, int *count, MPI_Datatype *type) {
+  apply(BUILTIN_MIN, left, right, *count, *type);
+}
+
+static void maximum(void *left, void *right, int *count, MPI_Datatype *type) {
+  apply(BUILTIN_MAX, left, right, *count, *type);
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+MPI_Op native_raw_operator(Builtin builtin, Dtype dtype) {
+  static MPI_Op ours[2];
+  static bool are_made;
+  bool orders = builtin == BUILTIN_MIN || builtin == BUILTIN_MAX;
+  if (!orders || dtype < DTYPE_UINT8 || dtype > DTYPE_UINT64) return predefined(builtin);
+  if (!are_made) {
+    MPI_Op_create(minimum, true, &ours[0]);
+    MPI_Op_create(maximum, true, &ours[1]);
+    are_made = true;
+  }
+  return ours[builtin == BUILTIN_MAX];
 }

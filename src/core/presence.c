@@ -23,8 +23,14 @@ typedef struct {
   double asked_at;
 } Presence;
 
+static bool is_leaving;
+
+void presence_set_leaving(bool leaving) {
+  is_leaving = leaving;
+}
+
 static Answer answer_for(const Family *family, const Comm *comm) {
-  if (family->closing) return (Answer){.reason = REASON_ENDED};
+  if (family->closing || is_leaving) return (Answer){.reason = REASON_ENDED};
   const Scope *scope = comm ? scope_abandoning(comm) : NULL;
   if (scope)
     return (Answer){scope->failed ? REASON_SCOPE_FAILED : REASON_LEFT_SCOPE, scope_number(scope),

@@ -27,6 +27,9 @@ bool presence_is_gone(Comm *comm, int rank, Absence *absence);
 /* Appends "waits for rank 2, which has ended" or the like. */
 void presence_explain(const Comm *comm, const Absence *absence, Buffer *text);
 
+/* Has this rank answer that it has ended, while it waits to let go of a buffer on its way out. */
+void presence_set_leaving(bool leaving);
+
 /* These handle an ENVELOPE_QUESTION, for a communicator that may be unknown, and the answer. */
 void presence_asked(Family *family, const Comm *comm, int peer, const Envelope *envelope);
 void presence_answered(Comm *comm, const Envelope *envelope);

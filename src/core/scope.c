@@ -79,12 +79,26 @@ void scope_note_message(const Comm *comm, int peer) {
     if (covers(scope, comm)) runtime_need(map_put(&scope->contacted, (uint64_t)peer, scope));
 }
 
-void scope_note_raw(const Comm *comm, uint64_t amount) {
+/* One sum holds both: messages in its lower half, and collectives, weighted, in its upper half. */
+void scope_note_raw(const Comm *comm, int messages, int collectives) {
+  int64_t weight = (comm->rank == 0 ? 1 - comm->size : 1) * (int64_t)(2 * comm->context + 1);
+  uint64_t amount = ((uint64_t)(collectives * weight) << 32) + (uint64_t)(int64_t)messages;
   for (Scope *scope = innermost; scope; scope = scope->outer)
     if (covers(scope, comm)) scope->raw_balance += amount;
 }
 
+static bool raw_has_matched(uint64_t sum) {
+  int64_t messages = (int32_t)(uint32_t)sum;
+  return messages <= 0 && sum == (uint64_t)messages;
+}
+
+_Noreturn void scope_fail_for_raw(void) {
+  runtime_fail("comm:try cannot recover, since a rank failed while raw operations were unmatched");
+}
+
 void scope_note_absence(const Comm *comm, const Absence *absence) {
+  for (Scope *scope = innermost; scope && absence->reason == REASON_FREED; scope = scope->outer)
+    if (scope->blame == BLAME_ITSELF && covers(scope, comm)) scope->blame = BLAME_PERHAPS_ANOTHER;
   if (absence->reason != REASON_LEFT_SCOPE && absence->reason != REASON_SCOPE_FAILED) return;
   Scope *cause = find(comm->family, absence->scope);
   if (!cause) return;
@@ -92,14 +106,15 @@ void scope_note_absence(const Comm *comm, const Absence *absence) {
   if (absence->reason == REASON_LEFT_SCOPE) return;
   scope_fail(cause);
   for (Scope *scope = innermost; scope && scope != cause->outer; scope = scope->outer)
-    scope->was_released = true;
+    scope->blame = BLAME_ANOTHER;
 }
 
 /* The second pass keeps any rank from failing before all know the scope. */
 bool scope_enter(Call *call, Scope *scope) {
   uint64_t context = 0;
   if (!derive_context(call, &context)) return false;
-  *scope = (Scope){.outer = innermost, .meeting = comm_new_light(call->comm, context)};
+  *scope = (Scope){
+      .outer = innermost, .blame = BLAME_ITSELF, .meeting = comm_new_light(call->comm, context)};
   scope->meeting->scope = scope;
   innermost = scope;
   call_agree(call);
@@ -110,8 +125,7 @@ bool scope_enter(Call *call, Scope *scope) {
 /* The maximum over the ranks names the lowest that failed by itself, or else the lowest of all. */
 static uint64_t claim(const Scope *scope, bool raised) {
   if (!raised) return 0;
-  return (uint64_t)!scope->was_released << 32 |
-         (uint32_t)(scope->meeting->size - scope->meeting->rank);
+  return (uint64_t)scope->blame << 32 | (uint32_t)(scope->meeting->size - scope->meeting->rank);
 }
 
 static void flush_messages(Scope *scope) {
@@ -143,8 +157,7 @@ static void recover(Call *call, Scope *scope, bool has_failed) {
   call->ballot.maximum = call->comm->family->highest_sequence;
   call->ballot.sum = scope->raw_balance;
   if (!call_agree(call)) return;
-  if (has_failed && call->agreed.sum != 0)
-    runtime_fail("comm:try cannot recover, since a rank failed with raw operations unmatched");
+  if (has_failed && !raw_has_matched(call->agreed.sum)) scope_fail_for_raw();
   put_in_step(scope, call->agreed.maximum, has_failed);
 }
 

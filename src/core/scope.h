@@ -8,15 +8,18 @@
 
 #include "core/call.h"
 
+/* A rank that fails frees its `<close>` communicators before the others hear of it. */
+typedef enum { BLAME_ANOTHER, BLAME_PERHAPS_ANOTHER, BLAME_ITSELF } Blame;
+
 typedef struct Scope {
   struct Scope *outer;
   Comm *meeting;
   bool failed;
   bool is_leaving;
-  bool was_released; /* this rank raised because another had failed */
+  Blame blame; /* for an error that this rank raises */
   bool is_irregular;
   Map contacted;        /* the peers that it has sent messages */
-  uint64_t raw_balance; /* sums to 0 over the ranks if all raw operations have matched */
+  uint64_t raw_balance; /* see scope_note_raw */
 } Scope;
 
 /* Collective, as the whole of `call`. False if the call is over and there is no scope. */
@@ -44,6 +47,9 @@ static inline uint64_t scope_number(const Scope *scope) {
 
 void scope_note_message(const Comm *comm, int peer);
 void scope_note_absence(const Comm *comm, const Absence *absence);
-void scope_note_raw(const Comm *comm, uint64_t amount);
+/* Raw operations cannot be taken back, so a scope can recover only if all have matched: `messages`
+ * must not add up to more than 0 over the ranks, and all must have started the same collectives. */
+void scope_note_raw(const Comm *comm, int messages, int collectives);
+_Noreturn void scope_fail_for_raw(void);
 
 #endif
