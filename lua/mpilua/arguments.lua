@@ -10,6 +10,14 @@ function arguments.brief(value)
   return show(value, { oneline = true, width = 60 })
 end
 
+---An error value as text, without a position inside mpilua's own code.
+---@param err any
+---@return string
+function arguments.cause(err)
+  if type(err) ~= "string" then return show(err, { oneline = true, width = 400 }) end
+  return (err:gsub("^%[mpilua[%w_.]*%]:%d+: ", ""))
+end
+
 local function is_whole(value)
   return type(value) == "number" and math.tointeger(value) ~= nil
 end

@@ -91,7 +91,9 @@ function ops.fields(operators_by_name)
     for _, name in ipairs(names) do
       local ok, result = pcall(operators[name], left[name], right[name])
       if not ok and type(result) ~= "string" then error(result, 0) end
-      if not ok then fail("fields", ("in the field %s: %s"):format(brief(name), result)) end
+      if not ok then
+        fail("fields", ("in the field %s: %s"):format(brief(name), arguments.cause(result)))
+      end
       left[name] = result
     end
     return left

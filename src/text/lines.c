@@ -6,8 +6,7 @@
 
 #define UPVALUE_WALK lua_upvalueindex(1)
 #define UPVALUE_PORTIONS lua_upvalueindex(2)
-#define UPVALUE_ERROR_PREFIX lua_upvalueindex(3)
-#define UPVALUE_PATH lua_upvalueindex(4)
+#define UPVALUE_PATH lua_upvalueindex(3)
 
 typedef struct {
   Reader reader;
@@ -48,7 +47,7 @@ static int close_walk(lua_State *L) {
 static void fail(lua_State *L, Walk *walk) {
   end_walk(walk);
   push_complaint(L, lua_tostring(L, UPVALUE_PATH), &walk->reader.complaint);
-  luaL_error(L, "%s%s", lua_tostring(L, UPVALUE_ERROR_PREFIX), lua_tostring(L, -1));
+  luaL_error(L, "lines failed: %s", lua_tostring(L, -1));
 }
 
 static int64_t integer_entry(lua_State *L, int position) {
@@ -99,16 +98,14 @@ static void push_walk(lua_State *L, lua_Integer skip) {
 
 int lines_iterate(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
-  luaL_checktype(L, 3, LUA_TSTRING);
-  lua_settop(L, 3);
+  lua_settop(L, 2);
   push_walk(L, luaL_checkinteger(L, 2));
-  lua_pushvalue(L, 4);
-  lua_pushvalue(L, 1);
   lua_pushvalue(L, 3);
+  lua_pushvalue(L, 1);
   lua_pushnil(L);
-  lua_pushcclosure(L, next_line, 4);
+  lua_pushcclosure(L, next_line, 3);
   lua_pushnil(L);
   lua_pushnil(L);
-  lua_pushvalue(L, 4);
+  lua_pushvalue(L, 3);
   return 4;
 }

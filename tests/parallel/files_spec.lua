@@ -18,10 +18,10 @@ describe("comm:lines", function()
     end)
   end)
 
-  it("names the caller's line, the rank and the file", function()
+  it("names the caller's line and the file", function()
     expect.raises(function()
       for _ in world:lines("tests") do error("a line from a folder") end
-    end, "files_spec.lua:", ("lines failed on rank %d: 'tests' is a folder"):format(world.rank))
+    end, "files_spec.lua:", "lines failed: 'tests' is a folder")
     expect.raises(function() world.lines("README.md") end, "comm:lines")
   end)
 end)
@@ -31,6 +31,12 @@ describe("comm:range", function()
     local mine = {}
     for i in world:range(7) do mine[#mine + 1] = i end
     expect.same({ 1, 2, 3, 4, 5, 6, 7 }, world:allreduce(mine, ops.concat))
+  end)
+
+  it("needs a communicator that is still in use", function()
+    local freed = world:dup()
+    freed:free()
+    expect.raises(function() freed:range(7) end, "range", "freed")
     expect.raises(function() world.range(7) end, "comm:range")
   end)
 end)

@@ -1,11 +1,10 @@
 -- comm:lines and comm:range never communicate, so one process can play every rank.
 require "mpilua.serial"
 local launch = require "tests.support.launch"
-local lines = require "mpilua.methods.lines"
-local range = require "mpilua.methods.range"
+local share = require "mpilua.share"
 
+local lines, range = share.lines, share.range
 local BOM = "\xEF\xBB\xBF"
-local alone = { rank = 0, size = 1 }
 local folder = launch.folder()
 
 local function file_with(text, name)
@@ -17,7 +16,7 @@ end
 local function read_as(size, paths, options)
   local found = {}
   for rank = 0, size - 1 do
-    for line, path, offset in lines({ rank = rank, size = size }, paths, options) do
+    for line, path, offset in lines(rank, size, paths, options) do
       found[#found + 1] = ("%s:%d:%s"):format(path, offset, line)
     end
   end
@@ -43,7 +42,7 @@ end
 
 local function texts_of(text, options)
   local found = {}
-  for line in lines(alone, file_with(text), options) do found[#found + 1] = line end
+  for line in lines(0, 1, file_with(text), options) do found[#found + 1] = line end
   return found
 end
 
@@ -110,7 +109,7 @@ describe("lines", function()
     local paths = { file_with(("123456789\n"):rep(10), "a"), file_with(("1\n"):rep(50), "b") }
     local counts = { 0, 0, 0, 0 }
     for rank = 0, 3 do
-      for _ in lines({ rank = rank, size = 4 }, paths) do
+      for _ in lines(rank, 4, paths) do
         counts[rank + 1] = counts[rank + 1] + 1
       end
     end
@@ -121,7 +120,7 @@ describe("lines", function()
     for text, count in pairs { [("123456789\n"):rep(400000)] = 10000, [("x"):rep(4000000)] = 0 } do
       local path, found = file_with(text), 0
       local before = bytes_read()
-      for _ in lines({ rank = 20, size = 40 }, path) do found = found + 1 end
+      for _ in lines(20, 40, path) do found = found + 1 end
       assert.is_true(bytes_read() - before < 100000 + 10000)
       assert.equal(count, found)
     end
@@ -129,7 +128,7 @@ describe("lines", function()
 
   it("closes its file when a loop is left early", function()
     local path = file_with "a\nb\n"
-    local next_line, _, _, closer = lines(alone, path)
+    local next_line, _, _, closer = lines(0, 1, path)
     local function is_open()
       return launch.shell("ls -l /proc/" .. launch.read("/proc/self/stat"):match("%d+") .. "/fd")
         .stdout:find(path, 1, true) ~= nil
@@ -160,8 +159,8 @@ describe("lines", function()
         :format(os.getenv("MPILUA_PYTHON"), module, "m.compress(sys.stdin.buffer.read())", path))
       local packed_path = file_with(packed.stdout, "packed.txt")
       for rank = 0, 2 do
-        assert.error_matches(function() lines({ rank = rank, size = 3 }, packed_path)() end,
-          ("lines failed on rank %d: '.*packed.txt' is compressed with %s"):format(rank, format))
+        assert.error_matches(function() lines(rank, 3, packed_path)() end,
+          "lines failed: '.*packed.txt' is compressed with " .. format)
       end
     end
   end)
@@ -177,7 +176,7 @@ describe("lines", function()
 
   it("notices a file that grows or shrinks under it", function()
     for _, text in ipairs { "a\n", "a\nb\nc\n" } do
-      local next_line = lines(alone, file_with "a\nb\n")
+      local next_line = lines(0, 1, file_with "a\nb\n")
       file_with(text)
       assert.error_matches(function() repeat until not next_line() end, "changed size")
     end
@@ -201,7 +200,7 @@ describe("range", function()
     for n, expected in pairs { [0] = "|||", [2] = "1|2||", [7] = "123|45|67|" } do
       local text = ""
       for rank = 0, 2 do
-        for i in range({ rank = rank, size = 3 }, n + 0.0) do text = text .. i end
+        for i in range(rank, 3, n + 0.0) do text = text .. i end
         text = text .. "|"
       end
       assert.equal(expected, text)
@@ -210,7 +209,7 @@ describe("range", function()
 
   it("stops at the largest integer", function()
     local found = {}
-    for i in range({ rank = math.maxinteger - 1, size = math.maxinteger }, math.maxinteger) do
+    for i in range(math.maxinteger - 1, math.maxinteger, math.maxinteger) do
       found[#found + 1] = i
     end
     assert.same({ math.maxinteger }, found)
@@ -218,7 +217,7 @@ describe("range", function()
 
   it("refuses what is no count", function()
     for _, n in ipairs { -1, 1.5, "3", {} } do
-      assert.error_matches(function() range(alone, n) end, "range failed on rank 0: n must be")
+      assert.error_matches(function() range(0, 1, n) end, "range failed: n must be")
     end
   end)
 end)

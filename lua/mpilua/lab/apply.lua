@@ -1,4 +1,5 @@
 -- Calling an operator as a collective would, without letting it touch what the lab keeps.
+local arguments = require "mpilua.arguments"
 local serial = require "mpilua.serial"
 
 local apply = {}
@@ -15,12 +16,6 @@ end
 
 local copy = apply.copy
 
--- An error from C names the line that called it, which here is one of ours.
-local function without_our_line(ok, result)
-  if ok or type(result) ~= "string" then return ok, result end
-  return ok, (result:gsub("^%[mpilua[%w._]*%]:%d+: ", ""))
-end
-
 -- The result is copied too: it has to be able to travel, and the operator may keep hold of it.
 local function combine(op, left, right)
   return copy((op(copy(left), copy(right))))
@@ -32,7 +27,7 @@ end
 ---@return boolean ok
 ---@return any result_or_error
 function apply.protected(op, left, right)
-  return without_our_line(pcall(combine, op, left, right))
+  return pcall(combine, op, left, right)
 end
 
 local function admit(op, value)
@@ -51,8 +46,8 @@ end
 function apply.admit_each(op, values, count, name)
   local copies = {}
   for i = 1, count do
-    local ok, result = without_our_line(pcall(admit, op, values[i]))
-    if not ok then return nil, ("%s: %s"):format(name(i), result) end
+    local ok, result = pcall(admit, op, values[i])
+    if not ok then return nil, ("%s: %s"):format(name(i), arguments.cause(result)) end
     copies[i] = result
   end
   return copies

@@ -1,4 +1,5 @@
 -- What lab.check returns, and how it reads.
+local arguments = require "mpilua.arguments"
 local laws = require "mpilua.lab.laws"
 local show = require "mpilua.show"
 
@@ -45,8 +46,7 @@ local function add_raise(lines, raised)
       add(lines, "%s", binding(term_text(raised.term[side]), value[1]))
     end
   end
-  local message = type(raised.error) == "string" and raised.error or show(raised.error)
-  add(lines, "  %s raised: %s", term_text(raised.term), message)
+  add(lines, "  %s raised: %s", term_text(raised.term), arguments.cause(raised.error))
   if own_result then add(lines, "  The operator cannot take its own result as an operand.") end
 end
 

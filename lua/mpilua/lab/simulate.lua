@@ -37,8 +37,7 @@ local function combine(run, op, left, right, rank, round)
   local ok, result = apply.protected(op, left.value, right.value)
   if not ok then
     error(("the operator raised on rank %d: %s\n  left:  %s\n  right: %s"):format(rank,
-      type(result) == "string" and result or arguments.brief(result),
-      caption.line(left, 70), caption.line(right, 70)), 0)
+      arguments.cause(result), caption.line(left, 70), caption.line(right, 70)), 0)
   end
   run.calls = run.calls + 1
   return add(run, {
@@ -117,7 +116,7 @@ return function(name, values, op, options)
   local rounds = serial.internal.schedule_rounds(SCHEDULES[name], size)
   local run = { name = name, size = size, rounds = rounds, nodes = {}, calls = 0, results = {} }
   local ok, failure = pcall(play, run, op, copies, options and options.initial)
-  if not ok then error("lab.simulate: " .. failure, 2) end
+  if not ok then error("lab.simulate: " .. arguments.cause(failure), 2) end
 
   -- The caller may change the result without changing what the trace shows.
   local results = {}

@@ -1,4 +1,4 @@
-local internal = require "mpilua.internal"
+local step = require "mpilua.workflow.step"
 
 local function line_of(...)
   local texts = table.pack(...)
@@ -12,14 +12,9 @@ local function write_out(lines)
   assert(io.stdout:flush())
 end
 
-local function cause_of(ok, failure)
-  return not ok and tostring(failure) or nil
-end
-
 -- A launcher merges the ranks' output in any order, even if they take turns. So one rank writes.
 ---@param comm mpilua.Comm
 return function(comm, ...)
-  local ok, line = pcall(line_of, ...)
-  internal.agree(comm, "print", cause_of(ok, line))
-  internal.agree(comm, "print", cause_of(pcall(write_out, comm:gather(line) or {})))
+  local line = step.run(comm, "print", line_of, ...)
+  step.run(comm, "print", write_out, comm:gather(line) or {})
 end
