@@ -39,13 +39,19 @@ int entry_fail(lua_State *L, const char *format, ...) {
   return entry_raise_cause(L, name, rank, (Span){(void *)cause, strlen(cause)});
 }
 
+int entry_refuse(lua_State *L, const char *name, const char *why) {
+  Site site;
+  site_find(L, name, &site);
+  lua_pushfstring(L, "%s: cannot call %s: %s", site.place, site.name, why);
+  return lua_error(L);
+}
+
 void entry_check(lua_State *L, const char *name) {
   if (is_busy)
-    luaL_error(L,
-               "cannot call %s inside an operator, or a hook or finalizer that runs during "
-               "another call: no communicating is allowed there",
-               name);
-  if (!runtime_is_running()) luaL_error(L, "cannot call %s: MPI has ended", name);
+    entry_refuse(L, name,
+                 "communicating is not allowed inside an operator, nor in a hook or finalizer that "
+                 "runs during another call");
+  if (!runtime_is_running()) entry_refuse(L, name, "MPI has ended");
 }
 
 void entry_begin(lua_State *L, const char *name) {

@@ -23,6 +23,8 @@ enum {
 /* Raises a plain cause, with no position. */
 typedef void (*ProtectedStep)(lua_State *L, void *context);
 
+/* Raises "job.lua:3: cannot call send: why", for a call that cannot even begin. */
+int entry_refuse(lua_State *L, const char *name, const char *why);
 /* Raises if communicating is not possible now. */
 void entry_check(lua_State *L, const char *name);
 void entry_begin(lua_State *L, const char *name);

@@ -17,8 +17,7 @@ Handle *handle_test(lua_State *L, int index) {
 
 static Handle *check_self(lua_State *L, int index, const char *name) {
   Handle *handle = handle_test(L, index);
-  if (!handle)
-    luaL_error(L, "%s needs a communicator: write comm:%s(...), with a colon", name, name);
+  if (!handle) entry_refuse(L, name, "it needs a communicator; write a colon before it, not a dot");
   return handle;
 }
 
@@ -29,7 +28,7 @@ Comm *handle_check(lua_State *L, int index, const char *name) {
 Comm *handle_use(lua_State *L, Handle *handle, const char *name) {
   entry_check(L, name);
   if (!handle->comm && handle->attach) handle->comm = handle->attach();
-  if (!handle->comm) luaL_error(L, "cannot call %s: the communicator has been freed", name);
+  if (!handle->comm) entry_refuse(L, name, "the communicator has been freed");
   return handle->comm;
 }
 

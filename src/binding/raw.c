@@ -22,7 +22,7 @@ static const char raw_tag;
 RawCall raw_begin(lua_State *L, const char *name) {
   Raw *raw = lua_touserdata(L, SLOT_SELF);
   if (!raw || lua_rawlen(L, SLOT_SELF) != sizeof *raw || raw->tag != &raw_tag) {
-    luaL_error(L, "%s needs comm.raw: write comm.%s(...), with a colon", name, name);
+    entry_refuse(L, name, "it needs comm.raw; write a colon before it, not a dot");
     __builtin_unreachable();
   }
   Comm *comm = handle_use(L, raw->handle, name);

@@ -156,7 +156,7 @@ bool request_wait(Request *request, Absence *absence) {
 
 static Request *check_self(lua_State *L, const char *name) {
   Request *request = request_test(L, SLOT_SELF);
-  if (!request) luaL_error(L, "%s needs a request: write request:%s(), with a colon", name, name);
+  if (!request) entry_refuse(L, name, "it needs a request; write a colon before it, not a dot");
   entry_check(L, name);
   lua_settop(L, SLOT_SELF);
   luaL_checkstack(L, 3 * SLOT_COUNT, NULL);

@@ -33,7 +33,7 @@ static Request *unreported_at(const Set *set, lua_Integer index) {
 /* Returns how many have not been reported. */
 static lua_Integer read_set(lua_State *L, const char *name, Set *set) {
   if (!lua_istable(L, LIST))
-    luaL_error(L, "%s needs a list of requests, not %s", name, luaL_typename(L, LIST));
+    luaL_error(L, "%s needs a table of requests, not %s", name, luaL_typename(L, LIST));
   entry_check(L, name);
   lua_settop(L, LIST);
   luaL_checkstack(L, 3 * SLOT_COUNT, NULL);
