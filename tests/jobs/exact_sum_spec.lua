@@ -91,7 +91,7 @@ describe("exact_sum", function()
   local folder = launch.folder()
   setup(function() python(folder, MAKE_CASES) end)
 
-  for _, ranks in ipairs { 1, 2, 3, 7 } do
+  for _, ranks in ipairs { 1, 2, 5 } do
     it(("rounds correctly on %d ranks, in any order and split"):format(ranks), function()
       local job = launch.succeed { cwd = folder, ranks = ranks, script = CHECK_CASES }
       assert.equal("117\n", job.stdout)

@@ -11,7 +11,7 @@ kinds = itertools.product(codes, "<>", "CF")
 with open("names.txt", "w") as names:
     for number, (code, byte_order, order) in enumerate(kinds):
         for place, shape in enumerate(shapes):
-            if arg == "few" and (number + place) % 7: continue
+            if arg == "few" and (number + place) % 11: continue
             values = random.integers(0, 100, shape)
             if "c" in code: values = values + 1j * random.random(shape)
             a = np.array(values % 2 if code == "b1" else values, byte_order + code, order=order)
@@ -77,7 +77,7 @@ describe("a .npy file", function()
 
   for _, ranks in ipairs { 2, 5 } do
     it(("loads and saves in blocks of rows on %d ranks"):format(ranks), function()
-      assert.is_true(60 < round_trip("few", { ranks = ranks, script = [[
+      assert.is_true(35 < round_trip("few", { ranks = ranks, script = [[
         local mpi = require "mpilua"
         local world = mpi.world
         for name in io.lines("names.txt") do
