@@ -63,6 +63,7 @@ int ending_lua_exit(lua_State *L) {
   lua_Integer code = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : luaL_optinteger(L, 1, 0);
   int status = (int)(code & 0xFF);
   if (code != 0 && status == 0) status = STATUS_ERROR;
+  if (status != 0 && is_running_rank()) failure_report(status, "", "");
   if (lua_toboolean(L, 2)) ending_close_state(L);
   ending_exit(status);
 }

@@ -3,8 +3,10 @@
  * team's first rank, it does the same among the first ranks of other teams, and so on up. */
 #include "host/failure.h"
 
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "core/runtime.h"
 #include "core/wait.h"
@@ -12,65 +14,70 @@
 #include "host/output.h"
 #include "host/reports.h"
 
-enum { TEAM_SIZE = 32, MOST_MESSAGES = 4 };
+enum { TEAM_SIZE = 32, MOST_MESSAGES = 4, SECONDS_TO_CLEAN_UP = 5, SECONDS_TO_ABORT = 3 };
 static const double SECONDS_FOR_TEAM = 0.25;
 static const double SECONDS_FOR_SPEAKER = 3;
-
-typedef struct {
-  int64_t first;
-  int64_t stride;
-  int count;
-} Team;
+static const double SECONDS_FOR_OTHERS_TO_CLEAN_UP = 0.1;
 
 typedef struct {
   Buffer reports;
+  Tag tag;     /* of the level at which this rank confers */
   int missing; /* members of the team that have not been heard */
-  bool is_spoken_for;
+  bool has_company;
+  bool has_lower_rank;
+  bool is_claimed; /* another rank has said that it prints and ends the job */
   double deadline;
 } Hearing;
 
-static Team team_at(int64_t stride) {
+static Hearing hearing = {.tag = TAG_FAILURE};
+static bool is_speaker;
+static volatile sig_atomic_t reported_status;
+
+static bool is_past_deadline(void *unused) {
+  (void)unused;
+  for (int source; (source = job_poll(&hearing.reports, hearing.tag)) >= 0; hearing.missing--) {
+    hearing.has_company = true;
+    if (source < job.rank) hearing.has_lower_rank = true;
+  }
+  if (job_poll(NULL, TAG_FAILURE_CLAIMED) >= 0) hearing.is_claimed = true;
+  return wait_clock() > hearing.deadline;
+}
+
+static bool is_claimed(void *unused) {
+  return is_past_deadline(unused) || hearing.is_claimed;
+}
+
+static bool has_heard_team(void *unused) {
+  return is_claimed(unused) || hearing.has_lower_rank || hearing.missing <= 0;
+}
+
+static void listen_until(bool (*done)(void *), double seconds) {
+  hearing.deadline = wait_clock() + seconds;
+  wait_until(&(Wait){.done = done});
+}
+
+/* Only lower ranks get the reports; for a higher one it is enough to know that we are here. */
+static void offer_to_team(int64_t stride) {
+  static Buffer offer; /* a copy that stays, as the reports grow while it is being sent */
+  offer = (Buffer){0};
+  runtime_need(buffer_append(&offer, hearing.reports.data, hearing.reports.size));
   int64_t first = job.rank - job.rank % (stride * TEAM_SIZE);
-  int64_t count = (job.size - first + stride - 1) / stride;
-  return (Team){first, stride, count < TEAM_SIZE ? (int)count : TEAM_SIZE};
-}
-
-/* Only lower ranks are sent `data`; for a higher one it is enough to know that we are here. */
-static void tell_team(Team team, Span data, Tag tag) {
-  for (int i = 0; i < team.count; i++) {
-    int rank = (int)(team.first + i * team.stride);
-    if (rank != job.rank) job_post(rank < job.rank ? data : (Span){0}, rank, tag);
+  for (int64_t rank = first; rank < job.size && rank < first + stride * TEAM_SIZE; rank += stride) {
+    if (rank == job.rank) continue;
+    job_post((Span){offer.data, rank < job.rank ? offer.size : 0}, (int)rank, hearing.tag);
+    hearing.missing++;
   }
 }
 
-static bool has_heard_enough(void *context) {
-  Hearing *hearing = context;
-  for (int source; (source = job_poll(&hearing->reports, TAG_FAILURE)) >= 0; hearing->missing--)
-    if (source < job.rank) hearing->is_spoken_for = true;
-  if (job_poll(NULL, TAG_FAILURE_CLAIMED) >= 0) hearing->is_spoken_for = true;
-  return hearing->is_spoken_for || hearing->missing <= 0 || wait_clock() > hearing->deadline;
-}
-
-/* Returns with `is_spoken_for` set, or else with the reports that this rank has to print. */
-static void confer(Hearing *hearing) {
-  static Buffer offered; /* a copy, as the reports grow while it is being sent */
+static void confer(void) {
   for (int64_t stride = 1; stride < job.size && job.rank % stride == 0; stride *= TEAM_SIZE) {
-    Team team = team_at(stride);
-    offered = (Buffer){0};
-    buffer_append(&offered, hearing->reports.data, hearing->reports.size);
-    tell_team(team, (Span){offered.data, offered.size}, TAG_FAILURE);
-    hearing->missing += team.count - 1;
-    hearing->deadline = wait_clock() + SECONDS_FOR_TEAM;
-    wait_until(&(Wait){.done = has_heard_enough, .context = hearing});
-    if (hearing->is_spoken_for) return;
+    if (stride > 1) hearing.tag++;
+    offer_to_team(stride);
+    listen_until(has_heard_team, SECONDS_FOR_TEAM);
+    if (hearing.is_claimed) return;
   }
-  /* A lower rank that fails from now on must not say it all again. */
-  tell_team(team_at(1), (Span){0}, TAG_FAILURE_CLAIMED);
-}
-
-static bool is_past(void *deadline) {
-  job_poll(NULL, TAG_FAILURE_CLAIMED); /* keeps our offers moving */
-  return wait_clock() > *(double *)deadline;
+  /* If the speaker has died meanwhile, our report is still not lost. */
+  if (hearing.has_lower_rank) listen_until(is_claimed, SECONDS_FOR_SPEAKER);
 }
 
 static void print_group(ReportGroup group) {
@@ -97,21 +104,64 @@ static void print_reports(const Buffer *reports) {
   reports_free(&groups);
 }
 
-_Noreturn void failure_end_job(int status, const char *message, const char *traceback) {
-  static Hearing hearing;
+static void speak(void) {
+  for (int rank = 0; rank < job.size; rank++)
+    if (rank != job.rank) job_post((Span){0}, rank, TAG_FAILURE_CLAIMED);
+  print_reports(&hearing.reports);
+  output_drain();
+}
+
+static void set_alarm(void (*handler)(int), unsigned seconds) {
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = handler}, NULL);
+  sigset_t alarms;
+  sigemptyset(&alarms);
+  sigaddset(&alarms, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &alarms, NULL);
+  alarm(seconds);
+}
+
+static void stop_cleaning_up(int signal_number) {
+  (void)signal_number;
+  failure_end_job_now(reported_status);
+}
+
+void failure_report(int status, const char *message, const char *traceback) {
+  if (reported_status) return;
+  reported_status = status;
   wait_set_observer(NULL);
   fflush(NULL);
   output_drain();
   if (*message)
     reports_add(&hearing.reports,
                 (Report){.rank = job.rank, .summary = message, .detail = traceback});
-  confer(&hearing);
-  if (hearing.is_spoken_for) {
-    /* The speaker ends this process meanwhile. If it has died instead, our report is not lost. */
-    double deadline = wait_clock() + SECONDS_FOR_SPEAKER;
-    wait_until(&(Wait){.done = is_past, .context = &deadline});
-  }
-  print_reports(&hearing.reports);
+  confer();
+  is_speaker = !hearing.is_claimed;
+  if (is_speaker) speak();
+  set_alarm(stop_cleaning_up, SECONDS_TO_CLEAN_UP);
+}
+
+_Noreturn void failure_end_job(int status, const char *message, const char *traceback) {
+  failure_report(status, message, traceback);
+  fflush(NULL);
+  output_drain();
+  if (!is_speaker)
+    listen_until(is_past_deadline, SECONDS_FOR_SPEAKER);
+  else if (hearing.has_company)
+    listen_until(is_past_deadline, SECONDS_FOR_OTHERS_TO_CLEAN_UP);
+  output_close();
+  runtime_abort(reported_status);
+}
+
+static void exit_now(int signal_number) {
+  (void)signal_number;
+  _exit(reported_status);
+}
+
+/* Only MPI_Abort gives the job a dependable status. It is not meant for signal handlers, and may
+ * find a lock that the interrupted code holds: hence the alarm. */
+_Noreturn void failure_end_job_now(int status) {
+  reported_status = status;
+  set_alarm(exit_now, SECONDS_TO_ABORT);
   output_close();
   runtime_abort(status);
 }

@@ -10,43 +10,28 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/runtime.h"
 #include "host/failure.h"
 #include "host/job.h"
-#include "host/output.h"
 #include "host/pause.h"
 
-enum { SECONDS_TO_ABORT = 3, NANOSECONDS_FOR_RANK_0 = 250000000 };
+enum { NANOSECONDS_FOR_RANK_0 = 250000000 };
 
 static atomic_bool is_enabled;
 static atomic_bool has_come;
 
-static void exit_now(int signal_number) {
-  (void)signal_number;
-  _exit(STATUS_INTERRUPTED);
-}
-
-/* Only MPI_Abort gives the job a dependable status. It is not meant for signal handlers, and may
- * find a lock that the interrupted code holds: hence the alarm. */
-static _Noreturn void abort_from_handler(const char *message) {
-  sigset_t alarms;
-  sigemptyset(&alarms);
-  sigaddset(&alarms, SIGALRM);
-  sigaction(SIGALRM, &(struct sigaction){.sa_handler = exit_now}, NULL);
-  pthread_sigmask(SIG_UNBLOCK, &alarms, NULL);
-  alarm(SECONDS_TO_ABORT);
+/* A signal handler cannot confer with other ranks, so rank 0 speaks for all. */
+static _Noreturn void end_job_from_handler(const char *message) {
   if (job.rank > 0)
     nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_FOR_RANK_0}, NULL);
   else if (*message)
-    fprintf(stderr, "mpilua: %s\n", message);
-  output_close();
-  runtime_abort(STATUS_INTERRUPTED);
+    dprintf(STDERR_FILENO, "mpilua: %s\n", message);
+  failure_end_job_now(STATUS_INTERRUPTED);
 }
 
 static void end_job(const Pause *pause) {
   char message[SITE_SIZE + 32] = "";
   if (*pause->site.place) snprintf(message, sizeof message, "interrupted at %s", pause->site.place);
-  if (pause->is_forced) abort_from_handler(message);
+  if (pause->is_forced) end_job_from_handler(message);
   failure_end_job(STATUS_INTERRUPTED, message, "");
 }
 

@@ -11,12 +11,12 @@
 enum { STATUS_ERROR = 1, STATUS_USAGE = 2, STATUS_INTERRUPTED = 130 };
 
 typedef enum {
-  TAG_FAILURE,
   TAG_FAILURE_CLAIMED,
   TAG_TIMEOUT_ALARM,
   TAG_TIMEOUT_QUESTION,
   TAG_TIMEOUT_ANSWER,
-  TAG_HAND_IN
+  TAG_HAND_IN,
+  TAG_FAILURE /* and the numbers after it, one for each level of teams */
 } Tag;
 
 typedef struct {

@@ -11,6 +11,7 @@
 #include "host/options.h"
 #include "host/output.h"
 #include "host/script.h"
+#include "host/uncaught.h"
 #include "prompt/prompt.h"
 
 static Options options;
@@ -44,7 +45,7 @@ static int prepare_prompt(lua_State *L) {
 static int run_lua(void) {
   lua_State *L = script_open(&options);
   interrupt_enable();
-  if (options.prompt) script_protect(L, prepare_prompt, NULL);
+  if (options.prompt) uncaught_protect(L, prepare_prompt, NULL);
   monitor_start(&options);
   script_run(L, &options);
   if (options.prompt) {

@@ -9,26 +9,11 @@
 #include "binding/serial.h"
 #include "core/runtime.h"
 #include "host/ending.h"
-#include "host/failure.h"
 #include "host/interrupt.h"
 #include "host/job.h"
 #include "host/pause.h"
-#include "host/traceback.h"
+#include "host/uncaught.h"
 #include "mpilua.h"
-
-void script_protect(lua_State *L, lua_CFunction function, const void *context) {
-  lua_pushcfunction(L, traceback_attach);
-  lua_pushcfunction(L, function);
-  lua_pushlightuserdata(L, (void *)context);
-  if (lua_pcall(L, 1, 0, -3) == LUA_OK) {
-    lua_pop(L, 1);
-    return;
-  }
-  size_t size = 0;
-  const char *message = lua_tolstring(L, -1, &size);
-  size_t length = strlen(message);
-  failure_end_job(STATUS_ERROR, message, length < size ? message + length + 1 : "");
-}
 
 static void set_arguments(lua_State *L, const Options *options) {
   lua_newtable(L);
@@ -55,6 +40,7 @@ static int open_libraries(lua_State *L) {
     lua_setfield(L, LUA_REGISTRYINDEX, "LUA_NOENV");
   }
   luaL_openlibs(L);
+  uncaught_note_loaders(L);
   adapt_os_library(L);
   set_arguments(L, options);
   serial_preload(L);
@@ -69,7 +55,7 @@ static int open_libraries(lua_State *L) {
 lua_State *script_open(const Options *options) {
   lua_State *L = luaL_newstate();
   runtime_need(L);
-  script_protect(L, open_libraries, options);
+  uncaught_protect(L, open_libraries, options);
   pause_set_state(L);
   lua_gc(L, LUA_GCGEN, 0, 0); /* as in stock lua */
   return L;
@@ -186,6 +172,6 @@ static int run_all(lua_State *L) {
 }
 
 void script_run(lua_State *L, const Options *options) {
-  if (options->executes) script_protect(L, set_globals, NULL);
-  script_protect(L, run_all, options);
+  if (options->executes) uncaught_protect(L, set_globals, NULL);
+  uncaught_protect(L, run_all, options);
 }

@@ -10,7 +10,5 @@
 lua_State *script_open(const Options *options);
 /* LUA_INIT, then -e, -l and -W in order, then the script. */
 void script_run(lua_State *L, const Options *options);
-/* Calls `function` with `context` as a light userdata. */
-void script_protect(lua_State *L, lua_CFunction function, const void *context);
 
 #endif

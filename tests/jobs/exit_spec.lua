@@ -27,6 +27,7 @@ describe("an uncaught error", function()
     { "'', 0", "(error with an empty message)" },
     { [['a\0b', 0]], [[a\0b]] },
     { "setmetatable({}, { __tostring = function() return 'mine' end })", "mine" },
+    { "setmetatable({}, { __tostring = error })", "(error object is a table value)" },
   } do
     it("may be error(" .. case[1] .. ")", function()
       local job = run(nil, "error(" .. case[1] .. ")")
@@ -47,12 +48,37 @@ describe("an uncaught error", function()
     end
   end)
 
-  for _, others in ipairs { "world:barrier()", "world:recv(2)", "while true do end", "" } do
+  it("is not one that load catches", function()
+    local job = run(nil, [[
+      print(load(function() error("from the reader", 0) end))
+      print((load("return " .. ("("):rep(300))))]])
+    assert.same({ 0, "nil\tfrom the reader\nnil\n" }, { job.status, job.stdout })
+  end)
+
+  it("may be a lack of memory", function()
+    -- Lua takes this very string for its own error, which bypasses message handlers.
+    local job = run(2, "error('not enough memory', 0)")
+    assert.same({ 1, 1 }, { job.status, #messages(job) })
+    assert.matches("not enough memory", job.stderr)
+  end)
+
+  for _, closing in ipairs { "error 'other'", "world:barrier()", "while true do end" } do
+    it("is not hidden by a <close> variable that does " .. closing, function()
+      local job = run(2, [[
+        if world.rank == 0 then world:bcast(1) end
+        local _ <close> = setmetatable({}, { __close = function() print "closing" ]] .. closing
+        .. " end }) error 'boom'")
+      assert.same({ 1, { "rank 1: job.lua:2: boom" } }, { job.status, messages(job) })
+      assert.matches("^closing", job.stdout)
+    end)
+  end
+
+  for _, others in ipairs { "world:barrier()", "team:barrier()", "team:recv(2)", "::a::goto a" } do
     it(("on one rank is all that is said while the others do %q"):format(others), function()
       local job = run(4, [[
+        local team <close> = world:dup()
         if world.rank == 2 then
           io.write("last words")
-          local pair <close> = mpi.self:dup()
           error "boom"
         end ]] .. others)
       assert.same({ 1, { "rank 2: job.lua:4: boom" } }, { job.status, messages(job) })
@@ -95,9 +121,9 @@ describe("the exit status", function()
     { "mpi.abort(512)", 1 },
   } do
     it(("is %d after %s on one rank"):format(case[2], case[1]), function()
-      local job = run(3, ("if world.rank == 1 then %s end world:barrier()"):format(case[1]))
-      assert.equal(case[2], job.status)
-      assert.not_matches("has ended", job.stderr)
+      local job = run(3, ([[local team <close> = world:dup()
+        if world.rank == 1 then %s end team:barrier()]]):format(case[1]))
+      assert.same({ case[2], {} }, { job.status, messages(job) })
       assert.equal(case[2], run(nil, case[1]).status)
     end)
   end
