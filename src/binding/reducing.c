@@ -59,7 +59,7 @@ static void prepare(lua_State *L, Reduction *reduction) {
     reduction->array = array;
     require_layout(&reduction->collective.call, array);
     reduction_prepare_array(L, reduction);
-  } else {
+  } else if (!reduction_prepare_scalar(reduction)) {
     reduction_prepare_value(L, reduction);
   }
 }

@@ -98,6 +98,7 @@ static bool is_plain_operand(lua_State *L, Builtin builtin) {
 bool reduction_prepare_scalar(Reduction *reduction) {
   lua_State *L = reduction->collective.L;
   if (!is_plain_operand(L, reduction->op.builtin)) return false;
+  if (!lua_isnil(L, SLOT_OUT) || !lua_isnil(L, SLOT_EXTRA)) return false;
   lua_copy(L, SLOT_VALUE, SLOT_RESULT);
   reduction->is_unpacked = true;
   return true;

@@ -107,7 +107,8 @@ static void move_by_mpi(const Comm *comm, const Blocks *blocks) {
 static void copy_own_block(const Comm *comm, const Blocks *blocks) {
   Span sent = block_to(blocks, comm->rank);
   Span received = block_from(blocks, comm->rank);
-  if (sent.size && sent.data != received.data) memcpy(received.data, sent.data, sent.size);
+  if (received.size && sent.size && sent.data != received.data)
+    memcpy(received.data, sent.data, sent.size);
 }
 
 void blocks_move(Call *call, const Blocks *blocks) {

@@ -30,6 +30,7 @@ Comm *comm_attach(MPI_Comm handle) {
 
 /* Keeps a chain of duplicates, each freed after making the next, from growing without end. */
 static void skip_closed_ancestors(Comm *comm) {
+  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow the count of references. */
   while (comm->parent && !comm->is_light && comm->parent->closed && !comm->parent->borrowers) {
     Comm *skipped = comm->parent;
     comm->parent = skipped->parent;

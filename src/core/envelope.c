@@ -59,11 +59,12 @@ void envelope_send(Family *family, int peer, const Envelope *envelope, const voi
 /* Stops at the first send that is still pending and puts it last, so a poll costs the same with
  * thousands pending, and a slow receiver holds up nothing else. */
 static void poll_outbox(Family *family) {
-  while (family->outbox_count) {
-    Outgoing *outgoing = CONTAINER_OF(family->outbox.next, Outgoing, link);
-    list_remove(&outgoing->link);
+  for (Link *link = family->outbox.next, *next = NULL; link != &family->outbox; link = next) {
+    next = link->next;
+    Outgoing *outgoing = CONTAINER_OF(link, Outgoing, link);
+    list_remove(link);
     if (!has_left(outgoing)) {
-      list_append(&family->outbox, &outgoing->link);
+      list_append(&family->outbox, link);
       return;
     }
     family->outbox_count--;

@@ -16,7 +16,7 @@ typedef struct {
 static const char *run_step(Scan *scan, Step step, const char *partial, Span output, size_t count) {
   bulk_swap(scan->comm, step.send_to, (Span){(char *)partial, output.size}, step.receive_from,
             (Span){scan->incoming, output.size});
-  if (step.receive_from == NOBODY) return partial;
+  if (step.receive_from == NOBODY || !output.data) return partial;
   if (step.placement == RECEIVED_REPLACES)
     memcpy(output.data, scan->incoming, output.size);
   else

@@ -17,7 +17,7 @@ local function joined(comm, make)
 end
 
 local function pair(rank) return { rank + 1, 10 * rank } end
-local function pair_sums(last) return ints { (last + 1) * (last + 2) // 2, 5 * last * (last + 1) } end
+local function pair_sums(n) return ints { (n + 1) * (n + 2) // 2, 5 * n * (n + 1) } end
 
 local function ragged(rank, mark)
   local list = {}
@@ -60,7 +60,8 @@ for _, form in ipairs { "blocking", "nonblocking" } do
         local mine, result = ints(pair(comm.rank)), blank(2)
         call(comm, case[1], mine, result, mpi.SUM, root)
         call(comm, case[1], mine, mine, mpi.SUM, root)
-        if case[2] >= 0 then expect.same({ pair_sums(case[2]), result }, { result, mine }, case[1]) end
+        local wanted = pair_sums(case[2])
+        if case[2] >= 0 then expect.same({ wanted, wanted }, { result, mine }, case[1]) end
       end
     end)
 
@@ -129,7 +130,8 @@ for _, form in ipairs { "blocking", "nonblocking" } do
       expect.same({ 3, left, 0 }, { call(comm, "recv", incoming, left, mpi.ANY_TAG) })
       request:wait()
       expect.same(nil, comm.raw:iprobe())
-      expect.same({ 0, mpi.PROC_NULL, mpi.ANY_TAG }, { call(comm, "recv", incoming, mpi.PROC_NULL) })
+      local nobody = mpi.PROC_NULL
+      expect.same({ 0, nobody, mpi.ANY_TAG }, { call(comm, "recv", incoming, nobody) })
     end)
 
     it("refuses arguments that would take MPI outside a buffer", function()

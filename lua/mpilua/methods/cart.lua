@@ -23,7 +23,7 @@ local function check(dims, periodic)
     return "dims must be a list with a number for each axis, not " .. arguments.brief(dims)
   end
   if periodic ~= nil and arguments.list_length(periodic) ~= axes then
-    return ("periodic must be a list of %d booleans, not %s"):format(axes, arguments.brief(periodic))
+    return ("periodic must be %d booleans, not %s"):format(axes, arguments.brief(periodic))
   end
   for axis = 1, axes do
     local cause = arguments.check(("dims[%d]"):format(axis), dims[axis], "count")

@@ -16,6 +16,7 @@ local Group = {}
 ---A communicator whose ranks form a grid, the last axis running fastest.
 ---@class mpilua.Cart: mpilua.Comm
 ---@field dims integer[] The number of ranks along each axis.
+---@field periodic boolean[] Which axes wrap around.
 ---@field coords integer[] This rank's place along each axis, from 0.
 local Cart = {}
 
