@@ -30,7 +30,8 @@ function arguments.is_callable(value)
 end
 
 ---@alias mpilua.OptionKind "any"|"count"|"positive"|"integer"|"nonnegative"|"function"
----|"boolean"|"path"
+---|"boolean"
+---|"path"
 
 local KINDS = {
   any = { "anything", function() return true end },

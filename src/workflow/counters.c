@@ -4,6 +4,7 @@
 #include <lauxlib.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,17 +13,17 @@
 
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "only lock-free atomics work between processes");
 
-enum { COUNT = 8, BYTES = COUNT * sizeof(atomic_llong) };
+enum { COUNT = 8, BYTES = COUNT * sizeof(atomic_llong), PATH_SIZE = 64 };
 
 typedef struct {
-  atomic_llong *values; /* `own`, a shared mapping, or NULL once closed */
+  atomic_llong *values; /* `own`, or a shared mapping */
   atomic_llong own[COUNT];
+  char created[PATH_SIZE]; /* the file to remove, if any */
 } Counters;
 
 static atomic_llong *check_counter(lua_State *L) {
   Counters *counters = luaL_checkudata(L, 1, METATABLE);
   lua_Integer index = luaL_checkinteger(L, 2);
-  luaL_argcheck(L, counters->values, 1, "closed");
   luaL_argcheck(L, index >= 1 && index <= COUNT, 2, "no such counter");
   return &counters->values[index - 1];
 }
@@ -42,11 +43,19 @@ static int counters_replace(lua_State *L) {
   return 1;
 }
 
+/* counters:withdraw(): nobody else can start sharing them, and a crash leaves no file behind */
+static int counters_withdraw(lua_State *L) {
+  Counters *counters = luaL_checkudata(L, 1, METATABLE);
+  if (counters->created[0]) unlink(counters->created);
+  counters->created[0] = '\0';
+  return 0;
+}
+
 static int counters_close(lua_State *L) {
   Counters *counters = luaL_checkudata(L, 1, METATABLE);
-  if (counters->values && counters->values != counters->own) munmap(counters->values, BYTES);
-  counters->values = NULL;
-  return 0;
+  if (counters->values != counters->own) munmap(counters->values, BYTES);
+  counters->values = counters->own;
+  return counters_withdraw(L);
 }
 
 /* Touching a page that its file cannot back is a crash, so the room is secured first. */
@@ -68,23 +77,36 @@ static void *map_file(const char *path, bool create) {
   return NULL;
 }
 
-/* counters([path [, create]]) -> counters, or nil if the file cannot be shared. New counters are
- * zero; without a path they are this process's alone. */
+/* counters:share(path [, create]) -> whether they are now the counters in that file */
+static int counters_share(lua_State *L) {
+  Counters *counters = luaL_checkudata(L, 1, METATABLE);
+  size_t length = 0;
+  const char *path = luaL_checklstring(L, 2, &length);
+  luaL_argcheck(L, counters->values == counters->own, 1, "already shared");
+  luaL_argcheck(L, length < PATH_SIZE, 2, "too long");
+  bool create = lua_toboolean(L, 3);
+  void *memory = map_file(path, create);
+  if (memory) counters->values = memory;
+  if (memory && create) memcpy(counters->created, path, length + 1);
+  lua_pushboolean(L, memory != NULL);
+  return 1;
+}
+
+/* counters() -> counters, all zero, and so far this process's alone */
 static int counters_new(lua_State *L) {
-  const char *path = luaL_optstring(L, 1, NULL);
-  bool create = lua_toboolean(L, 2);
   Counters *counters = lua_newuserdatauv(L, sizeof *counters, 0);
-  counters->values = NULL;
   for (int i = 0; i < COUNT; i++) atomic_init(&counters->own[i], 0);
+  counters->values = counters->own;
+  counters->created[0] = '\0';
   luaL_setmetatable(L, METATABLE);
-  counters->values = path ? map_file(path, create) : counters->own;
-  if (!counters->values) lua_pushnil(L);
   return 1;
 }
 
 static const luaL_Reg methods[] = {{"add", counters_add},
                                    {"replace", counters_replace},
-                                   {"close", counters_close},
+                                   {"share", counters_share},
+                                   {"withdraw", counters_withdraw},
+                                   {"__close", counters_close},
                                    {"__gc", counters_close},
                                    {NULL, NULL}};
 

@@ -11,12 +11,12 @@
 #define METATABLE "mpilua.Journal"
 
 typedef struct {
-  int descriptor; /* -1 once closed */
+  int descriptor; /* -1 unless open */
 } Journal;
 
 static int check_descriptor(lua_State *L) {
   Journal *journal = luaL_checkudata(L, 1, METATABLE);
-  luaL_argcheck(L, journal->descriptor >= 0, 1, "closed");
+  luaL_argcheck(L, journal->descriptor >= 0, 1, "not open");
   return journal->descriptor;
 }
 
@@ -94,21 +94,28 @@ static int journal_close(lua_State *L) {
   return 0;
 }
 
-/* journal(path [, create]) -> journal */
-static int journal_new(lua_State *L) {
-  const char *path = luaL_checkstring(L, 1);
-  int flags = O_RDWR | O_APPEND | O_CLOEXEC | (lua_toboolean(L, 2) ? O_CREAT : 0);
+/* journal:open(path [, create]) -> true */
+static int journal_open_file(lua_State *L) {
+  Journal *journal = luaL_checkudata(L, 1, METATABLE);
+  const char *path = luaL_checkstring(L, 2);
+  luaL_argcheck(L, journal->descriptor < 0, 1, "already open");
+  int flags = O_RDWR | O_APPEND | O_CLOEXEC | (lua_toboolean(L, 3) ? O_CREAT : 0);
   struct stat file;
   if (stat(path, &file) == 0 && !S_ISREG(file.st_mode)) {
     lua_pushnil(L);
     lua_pushstring(L, S_ISDIR(file.st_mode) ? strerror(EISDIR) : "Not a regular file");
     return 2;
   }
+  journal->descriptor = open(path, flags, 0666);
+  return push_result(L, journal->descriptor >= 0);
+}
+
+/* journal() -> journal, not yet open */
+static int journal_new(lua_State *L) {
   Journal *journal = lua_newuserdatauv(L, sizeof *journal, 0);
   journal->descriptor = -1;
   luaL_setmetatable(L, METATABLE);
-  journal->descriptor = open(path, flags, 0666);
-  return journal->descriptor >= 0 ? 1 : push_result(L, false);
+  return 1;
 }
 
 /* random_bytes() -> 8 bytes from the system; math.random belongs to the user, who may seed it */
@@ -119,10 +126,11 @@ static int journal_random_bytes(lua_State *L) {
   return 1;
 }
 
-static const luaL_Reg methods[] = {
-    {"size", journal_size},         {"read", journal_read},  {"append", journal_append},
-    {"truncate", journal_truncate}, {"sync", journal_sync},  {"lock", journal_lock},
-    {"close", journal_close},       {"__gc", journal_close}, {NULL, NULL}};
+static const luaL_Reg methods[] = {{"size", journal_size},      {"read", journal_read},
+                                   {"append", journal_append},  {"truncate", journal_truncate},
+                                   {"sync", journal_sync},      {"lock", journal_lock},
+                                   {"open", journal_open_file}, {"__close", journal_close},
+                                   {"__gc", journal_close},     {NULL, NULL}};
 
 static const luaL_Reg functions[] = {
     {"journal", journal_new}, {"random_bytes", journal_random_bytes}, {NULL, NULL}};

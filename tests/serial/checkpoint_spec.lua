@@ -98,6 +98,15 @@ describe("a checkpoint", function()
     end
   end)
 
+  it("is released even if no Lua code can finish, as after Ctrl-C at the prompt", function()
+    os.remove(path)
+    local interrupted = coroutine.create(function()
+      pcall(resume, items, function() debug.sethook(error, "", 1) end)
+    end)
+    assert.is_false((coroutine.resume(interrupted)))
+    expect.same(wanted, (resume(items)))
+  end)
+
   it("redoes a result that it can no longer rebuild", function()
     local Class = {}
     mpi.register("checkpoint_spec.Class", Class,

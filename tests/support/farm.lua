@@ -1,6 +1,4 @@
 -- For the specs of comm:map.
-local helpers = require("mpilua.serial").internal
-
 local farm = {}
 
 function farm.numbers(count, make)
@@ -11,13 +9,12 @@ end
 
 -- While the result is open, this rank cannot reach the root's memory, as on another host.
 function farm.elsewhere(is_elsewhere)
-  local counters = helpers.counters
-  if is_elsewhere then
-    helpers.counters = function(address, create)
-      return counters(address and not create and address .. "-elsewhere" or address, create)
-    end
+  local Counters = debug.getregistry()["mpilua.Counters"]
+  local share = Counters.share
+  function Counters.share(counters, address, create)
+    return share(counters, is_elsewhere and not create and address .. "-not" or address, create)
   end
-  return setmetatable({}, { __close = function() helpers.counters = counters end })
+  return setmetatable({}, { __close = function() Counters.share = share end })
 end
 
 -- A path at which there is no file, the same on all ranks, that is removed when closed.

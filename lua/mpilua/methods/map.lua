@@ -2,6 +2,7 @@
 -- that in between it needs nothing but the number of its next task, which it draws at the desk.
 local mpi = require "mpilua"
 local arguments = require "mpilua.arguments"
+local helpers = require("mpilua.serial").internal
 local internal = require "mpilua.internal"
 local Checkpoint = require "mpilua.workflow.checkpoint"
 local Desk = require "mpilua.workflow.desk"
@@ -62,16 +63,16 @@ local function restore(records, items, count)
   return results, indices, unfinished
 end
 
-local function open_checkpoint(path, items, count)
+local function open_checkpoint(journal, path, items, count)
   if not count or not path then return nil, {} end
-  return Checkpoint.open(path, items, count)
+  return Checkpoint.open(journal, path, items, count)
 end
 
 local function make_plan(options, count, tasks, checkpoint)
   return {
     total = count,
     tasks = tasks,
-    chunk = math.min(math.tointeger(options.chunk or 1), tasks + 1),
+    chunk = math.tointeger(math.min(options.chunk or 1, tasks + 1)),
     keep_going = options.keep_going or false,
     root_works = options.root_works ~= false,
     progress = options.progress or false,
@@ -86,13 +87,13 @@ local function run_task(job, index)
   local item = job.items[index]
   if not IMMUTABLE[type(item)] then item = mpi.copy(item) end
   local ok, result = pcall(job.f, item, index)
-  if not ok then return step.cause(result) end
+  if not ok then return arguments.cause(result) end
   if IMMUTABLE[type(result)] and not job.plan.checkpoint then
     job.outcome.plain[index] = result
     return nil
   end
   ok, result = pcall(mpi.encode, result)
-  if not ok then return "its result cannot be sent: " .. step.cause(result) end
+  if not ok then return "its result cannot be sent: " .. arguments.cause(result) end
   job.outcome.encoded[index] = result
   return nil, job.plan.checkpoint and result
 end
@@ -129,17 +130,17 @@ local function take_part(job, desk, channel, remote_ranks)
   end
 end
 
-local function run_farm(job, checkpoint)
+local function run_farm(job, journal, checkpoint)
   local comm, is_root = job.comm, job.comm.rank == job.root
-  local own <close> = is_root and Desk.create(job.plan, checkpoint, comm.size > 1) or nil
-  local address = comm:bcast(own and own.address, job.root)
-  local joined <close> = not is_root and Desk.join(job.plan, address) or nil
-  local desk = own or joined
-  local remote_ranks = comm:allreduce(desk and 0 or 1, mpi.SUM)
-  local channel <close> = remote_ranks > 0 and internal.private(comm) or nil
-  if desk then desk:begin() end
-  local reporter = job.plan.progress and own
+  local counters <close> = helpers.counters()
+  local address = comm:bcast(is_root and comm.size > 1 and Desk.publish(counters), job.root)
+  local desk = is_root and Desk.new(job.plan, counters, checkpoint)
+    or Desk.join(job.plan, counters, journal, address)
+  local reporter = job.plan.progress and is_root and desk
   if reporter and job.plan.tasks > 0 then reporter:report(false) end
+  local remote_ranks = comm:allreduce(desk and 0 or 1, mpi.SUM)
+  counters:withdraw()
+  local channel <close> = remote_ranks > 0 and internal.private(comm) or nil
   step.run(comm, NAME, take_part, job, desk, channel, remote_ranks)
   if reporter then reporter:report(true) end
 end
@@ -160,7 +161,7 @@ local function collect(outcome, rank, results, errors)
     if ok then
       results[index], outcome.encoded[index] = result, nil
     else
-      outcome.causes[index] = "its result cannot be rebuilt: " .. step.cause(result)
+      outcome.causes[index] = "its result cannot be rebuilt: " .. arguments.cause(result)
     end
   end
   for index, cause in next, outcome.causes do
@@ -190,8 +191,10 @@ end
 ---@return table<integer, string>? errors
 return function(comm, f, items, given)
   local root, options, count = step.open(comm, NAME, check_arguments, comm, f, items, given)
-  local opened, records = step.run(comm, NAME, open_checkpoint, options.checkpoint, items, count)
-  local checkpoint <close> = opened
+  -- Resources are closed from C: after Ctrl-C at the prompt, no Lua code gets to finish.
+  local journal <close> = helpers.journal()
+  local checkpoint, records =
+    step.run(comm, NAME, open_checkpoint, journal, options.checkpoint, items, count)
   local results, indices, unfinished = step.run(comm, NAME, restore, records, items, count or 0)
   local job = {
     comm = comm,
@@ -203,7 +206,7 @@ return function(comm, f, items, given)
     outcome = { plain = {}, encoded = {}, causes = {} },
   }
 
-  run_farm(job, checkpoint)
+  run_farm(job, journal, checkpoint)
   if not job.plan.keep_going then raise_first_failure(job) end
   return step.run(comm, NAME, conclude, job, comm:gather(job.outcome, root), results, checkpoint)
 end

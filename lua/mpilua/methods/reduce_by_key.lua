@@ -74,7 +74,7 @@ local function reduce_part(result, part, op, is_builtin)
       result[key] = right
     end
   end)
-  if not ok then error(("key %s: %s"):format(arguments.brief(key), step.cause(err)), 0) end
+  if not ok then error(("key %s: %s"):format(arguments.brief(key), arguments.cause(err)), 0) end
 end
 
 local function reduce_parts(parts, op)

@@ -86,7 +86,7 @@ local function parse_records(bytes, marker)
     local found = bytes:find(marker, position, true)
     if not found then return records, used end
     local index, encoded, last = parse_record(bytes, found + MARKER_SIZE)
-    if last then records[index], used = encoded, last end
+    if index and last then records[index], used = encoded, last end
     position = (last or found) + 1
   end
 end
@@ -110,41 +110,41 @@ local function read(journal, identity)
   return header, records
 end
 
-local function open(self, items, count)
-  local identity = string.pack(IDENTITY, MAGIC, VERSION, count, fingerprint(items, count))
-  self.journal = must(helpers.journal(self.path, true))
-  take_over(self.journal)
-  local header, records = read(self.journal, identity)
-  self.header, self.marker = header, marker_of(header)
-  self.journal:lock("shared")
-  return records
+local function new(journal, path, header)
+  local self = { journal = journal, path = path, header = header, marker = marker_of(header) }
+  return setmetatable(self, Checkpoint)
 end
 
----Opens or starts the checkpoint for these items, and keeps other jobs out until it is closed.
+local function open(journal, path, items, count)
+  local identity = string.pack(IDENTITY, MAGIC, VERSION, count, fingerprint(items, count))
+  must(journal:open(path, true))
+  take_over(journal)
+  local header, records = read(journal, identity)
+  journal:lock("shared")
+  return new(journal, path, header), records
+end
+
+---Opens or starts the checkpoint for these items. Other jobs stay out until the journal is closed.
+---@param journal any not yet open
 ---@param path string
 ---@param items table
 ---@param count integer
 ---@return mpilua.Checkpoint
 ---@return table<integer, string> records the encoded results it holds, by index
-function Checkpoint.open(path, items, count)
-  local self = setmetatable({ path = path }, Checkpoint)
-  local ok, result = pcall(open, self, items, count)
-  if ok then return self, result end
-  self:close()
-  error(("cannot use the checkpoint %s: %s"):format(path, result), 0)
+function Checkpoint.open(journal, path, items, count)
+  local ok, result, records = pcall(open, journal, path, items, count)
+  if not ok then error(("cannot use the checkpoint %s: %s"):format(path, result), 0) end
+  return result, records
 end
 
 ---Lets another rank of the same host append too. Nil if its `path` does not lead to that file.
+---@param journal any not yet open
 ---@param path string
 ---@param header string as the rank that opened it found it
 ---@return mpilua.Checkpoint?
-function Checkpoint.join(path, header)
-  local journal = helpers.journal(path)
-  if not journal then return nil end
-  local is_same_file = journal:read(HEADER_SIZE) == header and journal:lock("shared")
-  if not is_same_file then return journal:close() end
-  local self = { path = path, header = header, marker = marker_of(header), journal = journal }
-  return setmetatable(self, Checkpoint)
+function Checkpoint.join(journal, path, header)
+  local is_same_file = journal:open(path) and journal:read(HEADER_SIZE) == header
+  return is_same_file and journal:lock("shared") and new(journal, path, header) or nil
 end
 
 ---@private
@@ -164,10 +164,5 @@ end
 function Checkpoint:sync()
   self:check_written(self.journal:sync())
 end
-
-function Checkpoint:close()
-  if self.journal then self.journal:close() end
-end
-Checkpoint.__close = Checkpoint.close
 
 return Checkpoint

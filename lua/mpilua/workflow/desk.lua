@@ -25,53 +25,38 @@ local DRAWN, FINISHED, FAILED, REPORT_DUE = 1, 2, 3, 4
 ---@field plan mpilua.MapPlan
 ---@field counters any
 ---@field checkpoint? mpilua.Checkpoint
----@field address? string where ranks of this host find the counters, until it is withdrawn
----@field joined? boolean the desk opened the checkpoint itself, and so closes it
 ---@field start number
 local Desk = {}
 Desk.__index = Desk
 
-local function new_desk(plan, counters, checkpoint)
-  return setmetatable({ plan = plan, counters = counters, checkpoint = checkpoint }, Desk)
+---Makes the root's counters reachable on its host.
+---@param counters any
+---@return string? address nil if there is no shared memory
+function Desk.publish(counters)
+  local address = ("/dev/shm/mpilua-%016x"):format(string.unpack("i8", helpers.random_bytes()))
+  return counters:share(address, true) and address or nil
 end
 
----The root's desk.
 ---@param plan mpilua.MapPlan
+---@param counters any
 ---@param checkpoint mpilua.Checkpoint?
----@param shared boolean whether there are other ranks
 ---@return mpilua.Desk
-function Desk.create(plan, checkpoint, shared)
-  local address = ("/dev/shm/mpilua-%016x"):format(string.unpack("i8", helpers.random_bytes()))
-  local counters = shared and helpers.counters(address, true)
-  local self = new_desk(plan, counters or helpers.counters(), checkpoint)
-  if counters then self.address = address end
-  return self
+function Desk.new(plan, counters, checkpoint)
+  local self = { plan = plan, counters = counters, checkpoint = checkpoint, start = mpi.wtime() }
+  return setmetatable(self, Desk)
 end
 
 ---The root's desk as another rank sees it; nil if that rank cannot reach it.
 ---@param plan mpilua.MapPlan
+---@param counters any not yet shared
+---@param journal any not yet open
 ---@param address string?
 ---@return mpilua.Desk?
-function Desk.join(plan, address)
-  local counters = address and helpers.counters(address)
-  if not counters then return nil end
-  local checkpoint = plan.checkpoint and Checkpoint.join(plan.checkpoint, plan.header)
-  if plan.checkpoint and not checkpoint then return counters:close() end
-  local self = new_desk(plan, counters, checkpoint)
-  self.joined = checkpoint ~= nil
-  return self
-end
-
----@private
-function Desk:withdraw_address()
-  if self.address then os.remove(self.address) end
-  self.address = nil
-end
-
----To be called once all ranks have joined. From here on a killed job leaves nothing behind.
-function Desk:begin()
-  self:withdraw_address()
-  self.start = mpi.wtime()
+function Desk.join(plan, counters, journal, address)
+  if not address or not counters:share(address) then return nil end
+  if not plan.checkpoint then return Desk.new(plan, counters) end
+  local checkpoint = Checkpoint.join(journal, plan.checkpoint, plan.header)
+  return checkpoint and Desk.new(plan, counters, checkpoint)
 end
 
 ---The first of the next `chunk` tasks; nil if none is left.
@@ -144,13 +129,6 @@ function Desk:serve(channel, clients)
     end
   end
   if failure then error(failure, 0) end
-end
-
-function Desk:__close()
-  self:stop()
-  self:withdraw_address()
-  self.counters:close()
-  if self.joined then self.checkpoint:close() end
 end
 
 ---The desk of a rank that has to ask the root.

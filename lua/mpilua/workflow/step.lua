@@ -1,7 +1,6 @@
 -- Local steps of a collective that is written in Lua, and how their failures are told.
 local arguments = require "mpilua.arguments"
 local internal = require "mpilua.internal"
-local show = require "mpilua.show"
 
 local step = {}
 
@@ -12,16 +11,8 @@ function step.reject(demand, value)
   error(("%s, not %s"):format(demand, arguments.brief(value)), 0)
 end
 
----An error value as text, without a position inside mpilua's own code.
----@param err any
----@return string
-function step.cause(err)
-  if type(err) ~= "string" then return show(err, { oneline = true, width = 400 }) end
-  return (err:gsub("^%[mpilua[%w_.]*%]:%d+: ", ""))
-end
-
 local function conclude(comm, name, ok, ...)
-  internal.agree(comm, name, not ok and step.cause((...)) or nil)
+  internal.agree(comm, name, not ok and arguments.cause((...)) or nil)
   return ...
 end
 
