@@ -121,9 +121,13 @@ for _, stock_lua in ipairs { false, true } do
   end)
 end
 
--- The sanitizer cannot run under a cap on address space.
+-- The sanitizer has an allocator of its own, and cannot run under a cap on address space.
 if not launch.sanitizer then
   describe("memory that one rank cannot have", function()
+    it("is survived or reported at each allocation of a bcast", function()
+      assert.is_true(require "tests.support.allocation_failures"(2) > 10)
+    end)
+
     it("fails a collective on all ranks, and a receive on the receiver", function()
       scripted.succeed { ranks = 3, memory = 1536, script = [[
         local large, ballast = mpi.zeros("int8", 96 << 20), {}

@@ -211,7 +211,7 @@ describe("an operator fails the call on all ranks", function()
     end
     local mine = mpi.zeros("int64", samples.bulk_bytes // 8):fill(1)
     mine[#mine // 2] = world.rank == last_rank and 0 or 1
-    all_fail(mine, mpi.elementwise(function(a, b) return a % b + 1 end), "n%%0")
+    all_fail(mine, mpi.elementwise(function(a, b) return a // b end), "divide by zero")
   end)
 end)
 

@@ -8,7 +8,7 @@ local samples = {}
 local segment_bytes = tonumber(os.getenv("MPILUA_SEGMENT_BYTES")) or math.maxinteger
 samples.opening_bytes = math.min(8192, segment_bytes)
 samples.piece_bytes = math.min(256 * 1024, segment_bytes)
-samples.bulk_bytes = 3 * samples.opening_bytes + 8
+samples.bulk_bytes = 2 * samples.opening_bytes + 72
 
 -- Repeated data has a prime period, so that a piece in the wrong place shows.
 samples.PERIOD = 61
@@ -17,11 +17,19 @@ local function repeated(unit, bytes)
   return unit:rep(bytes // #unit + 1):sub(1, bytes)
 end
 
-function samples.text(seed, bytes)
-  local codes = {}
-  for i = 1, samples.PERIOD do codes[i] = (seed * 37 + i * (seed // 7 + 5)) % 256 end
-  return repeated(string.char(table.unpack(codes)), bytes)
+-- One period of bytes below `limit`. Specs ask for the same few again and again.
+local function periods_below(limit)
+  return setmetatable({}, { __index = function(known, seed)
+    local codes = {}
+    for i = 1, samples.PERIOD do codes[i] = (seed * 37 + i * (seed // 7 % 50 + 5)) % limit end
+    known[seed] = string.char(table.unpack(codes))
+    return known[seed]
+  end })
 end
+
+local byte_periods, number_periods = periods_below(256), periods_below(101)
+
+function samples.text(seed, bytes) return repeated(byte_periods[seed], bytes) end
 
 -- `count` elements that repeat the list.
 function samples.tiled(dtype, list, count)
@@ -31,10 +39,9 @@ end
 
 -- An array of that shape, of whole numbers from 0 to 100, which every real dtype holds exactly.
 function samples.array(seed, dtype, ...)
-  local count, list = 1, {}
+  local count = 1
   for _, length in ipairs { ... } do count = count * length end
-  for i = 1, samples.PERIOD do list[i] = (seed * 13 + i * (seed % 5 + 1)) % 101 end
-  return samples.tiled(dtype, list, count):reshape(...)
+  return mpi.frombytes("uint8", repeated(number_periods[seed], count)):astype(dtype):reshape(...)
 end
 
 local function record(seed)
@@ -45,7 +52,7 @@ end
 
 local function long_list(seed)
   local list = {}
-  for i = 1, samples.bulk_bytes // 64 do list[i] = samples.text(seed, 60) .. i end
+  for i = 1, 8 do list[i] = samples.text(seed + i, samples.bulk_bytes // 8) end
   return list
 end
 

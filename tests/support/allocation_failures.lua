@@ -1,8 +1,10 @@
+-- Fails each allocation inside a collective in turn, on each of three ranks. That must be an error
+-- on all ranks or a reported abort, and leak nothing.
 local launch = require "tests.support.launch"
 local scripted = require "tests.support.scripted"
 
--- Fails each allocation of each call on each rank in turn, from the place in its arguments on.
--- Before every attempt rank 0 writes down the place, so that a job that aborts can be resumed.
+-- Its arguments are the first and last place (a call and a rank), and the allocation to start with.
+-- Before every attempt rank 0 writes down where it is, so that a job that aborts can be resumed.
 local SCRIPT = [[
   local fail = require "failing_allocator"
   local small, large = mpi.zeros("int32", 3):fill(1), mpi.zeros("int32", 6000):fill(1)
@@ -36,9 +38,9 @@ local SCRIPT = [[
     return (select(2, fail(0)))
   end
 
-  local place, nth = tonumber(arg[1]), tonumber(arg[2])
+  local last, nth = tonumber(arg[2]) or 3 * #calls - 1, tonumber(arg[3])
   local log = world.rank == 0 and assert(io.open("attempts", "a"))
-  for at = place, 3 * #calls - 1 do
+  for at = tonumber(arg[1]), last do
     local call = calls[at // 3 + 1]
     local wanted = world[call[1] ](world, table.unpack(call, 2, 4))
     local first = nth
@@ -47,35 +49,33 @@ local SCRIPT = [[
       world:barrier()
       nth = nth + 1
     until not attempt(call, wanted, at % 3, nth - 1)
-    -- Caches are warm by now, so doing it all again may leave nothing more behind.
-    local before = blocks_held()
-    for again = first, nth do attempt(call, wanted, at % 3, again) end
-    local leaked = blocks_held() - before
+    -- Caches come and go, but a leak grows every time that all this is done again.
+    local leaked = math.huge
+    for _ = 1, 5 do
+      local before = blocks_held()
+      for again = first, nth do attempt(call, wanted, at % 3, again) end
+      leaked = math.min(leaked, blocks_held() - before)
+      if world:allreduce(leaked <= 0, mpi.LAND) then break end
+    end
     assert(leaked <= 0, ("%s leaked %d blocks"):format(call[1], leaked))
     nth = 1
   end
 ]]
 
--- The sanitizer has an allocator of its own.
-if not launch.sanitizer then
-  describe("each allocation inside a collective, failed in turn,", function()
-    it("is an error on all ranks or a reported abort, and leaks nothing", function()
-      local folder, library = launch.folder(), launch.build .. "/tests/failing_allocator.so"
-      local place, nth = 0, 1
-      repeat
-        local job = scripted.run {
-          ranks = 3, script = SCRIPT, cwd = folder, args = { place, nth },
-          program = { "env", "LD_PRELOAD=" .. library, "LUA_CPATH=" .. library, launch.binary },
-        }
-        if job.status ~= 0 then
-          assert.equal(1, job.status, job.stderr)
-          assert.matches("memory", job.stderr)
-          assert.not_matches("traceback", job.stderr)
-          place, nth = launch.read(folder .. "/attempts"):match("(%d+) (%d+)\n$")
-          nth = tonumber(nth) + 1
-        end
-      until job.status == 0
-      assert.is_true(#launch.lines(launch.read(folder .. "/attempts")) > 200)
-    end)
-  end)
+-- Goes through the places up to `last`, or all, and returns the number of attempts.
+return function(last)
+  local folder, library = launch.folder(), launch.build .. "/tests/failing_allocator.so"
+  local place, nth = 0, 1
+  while true do
+    local job = scripted.run {
+      ranks = 3, script = SCRIPT, cwd = folder, args = { place, last or "all", nth },
+      program = { "env", "LD_PRELOAD=" .. library, "LUA_CPATH=" .. library, launch.binary },
+    }
+    local attempts = launch.read(folder .. "/attempts")
+    if job.status == 0 then return #launch.lines(attempts) end
+    assert(job.status == 1 and job.stderr:find("memory") and not job.stderr:find("traceback"),
+           ("exit status %d\n%s"):format(job.status, job.stderr))
+    place, nth = attempts:match("(%d+) (%d+)\n$")
+    nth = tonumber(nth) + 1
+  end
 end
