@@ -13,8 +13,7 @@ void cue_close(void);
 bool cue_is_mine_to_give(void);
 void cue_give(void);
 bool cue_try_take(void);
-/* Gives one, or waits for it as long as a person may think: at next to no cost, and unseen by
- * --timeout. */
+/* Gives one, or waits for it as long as a person may think, at next to no cost. */
 void cue_pass(void);
 
 #endif

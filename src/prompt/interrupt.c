@@ -147,11 +147,12 @@ void interrupt_begin(void) {
   tick_every(TICK_NANOSECONDS);
 }
 
-void interrupt_end(void) {
+bool interrupt_end(void) {
   tick_every(0);
   wait_set_observer(NULL);
   wait_set_interrupted(false);
   if (!cued) cue_pass();
+  return cued;
 }
 
 int interrupt_pcall(lua_State *L, int arguments, int handler) {

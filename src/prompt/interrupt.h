@@ -16,9 +16,10 @@ void interrupt_cover_coroutines(lua_State *L);
 void interrupt_open(lua_State *L);
 void interrupt_close(void);
 
-/* Collective, around a statement's comm:try. Between them, Ctrl-C fails that scope. */
+/* Collective, around a statement's comm:try. Between them, Ctrl-C fails that scope; the
+ * end tells whether it has come. */
 void interrupt_begin(void);
-void interrupt_end(void);
+bool interrupt_end(void);
 
 /* lua_pcall with all results, which Ctrl-C stops with an error even if the code catches errors. */
 int interrupt_pcall(lua_State *L, int arguments, int handler);

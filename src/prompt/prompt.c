@@ -10,7 +10,7 @@
 #include "prompt/front.h"
 #include "prompt/interrupt.h"
 #include "prompt/mpiexec.h"
-#include "prompt/native.h"
+#include "prompt/primitives.h"
 #include "prompt/signals.h"
 
 int prompt_launch(int ranks, bool interactive, int argc, char **argv) {
@@ -59,10 +59,16 @@ static void meet(lua_State *L, int module) {
   cue_open();
 }
 
+/* Hydra gives the other ranks an input that never ends, in which io.read would hang. */
+static void open_input(lua_State *L) {
+  if (!(cue_is_mine_to_give() ? console_open() : freopen("/dev/null", "r", stdin) != NULL))
+    luaL_error(L, "it has no input");
+}
+
 static int run(lua_State *L) {
   require_module(L);
   meet(L, lua_gettop(L));
-  if (cue_is_mine_to_give() && !console_open()) return luaL_error(L, "it has no input");
+  open_input(L);
   interrupt_open(L);
   load_prompt(L);
   lua_insert(L, 1);
@@ -74,7 +80,7 @@ static int run(lua_State *L) {
 int prompt_run(lua_State *L, void (*drain_output)(void)) {
   signals_catch(SIGINT, true);
   lua_pushcfunction(L, run);
-  native_open(L, drain_output);
+  primitives_open(L, drain_output);
   int status = lua_pcall(L, 1, 0, 0);
   interrupt_close();
   console_close();

@@ -59,7 +59,9 @@ int main(int count, char **words) {
   pid_t command = forkpty(&terminal, NULL, NULL, &(struct winsize){.ws_row = 24, .ws_col = 200});
   if (command < 0) return 1;
   if (command == 0) {
-    signal(SIGINT, SIG_DFL); /* a shell ignores it in background jobs */
+    /* A background job or nohup would pass these on as ignored. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGHUP, SIG_DFL);
     execl("/bin/sh", "sh", "-c", words[1], (char *)NULL);
     _exit(127);
   }

@@ -4,7 +4,7 @@
 --   assert.equal("[0-3] 2\n", sitting:ask("1 + 1"))
 local launch = require "tests.support.launch"
 
-local TIMEOUT = 60
+local TIMEOUT = 30
 local PROMPT = "%f[^\n\0]>>? $"
 
 local terminal = {}
@@ -45,7 +45,9 @@ end
 local function read_until(self, what, is_done)
   local deadline = os.time() + TIMEOUT
   while not is_done() do
-    if self.status or os.time() > deadline then
+    -- Tests that share a stuck sitting fail at once.
+    self.is_stuck = self.is_stuck or os.time() > deadline
+    if self.status or self.is_stuck then
       error(("no %s (exit status %s) after:\n%s"):format(what, self.status, self.unread), 3)
     end
     assert(self.orders:write("read\n")):flush()

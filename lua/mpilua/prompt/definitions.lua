@@ -20,9 +20,6 @@
 ---@field members mpilua.PromptTopic[]
 ---@field classes table<string, mpilua.PromptTopic>
 
--- Modules that are annotated in their own source, and the table that each returns.
-local ANNOTATED = { ["mpilua.lab"] = "lab", ["mpilua.ops"] = "ops" }
-
 -- A type ends at the first space that is outside brackets and not after a colon, comma or bar.
 local function split_type(text)
   local blanked = text
@@ -88,38 +85,34 @@ local function add_class(topics, block, owner)
 end
 
 -- `code` is the line after the comment.
-local function add(topics, block, code, only_owner)
+local function add(topics, block, code)
   local owner, separator, name, tail = code:match("^function ([%w_]+)([.:])([%w_]+)(%b())")
   if not owner then owner, separator, name = code:match("^([%w_]+)(%.)([%w_]+) =") end
   if block.name then
     local variable = code:match("^local ([%w_]+) =")
     add_class(topics, block, variable and variable:lower())
-  elseif owner and (only_owner or owner) == owner then
+  elseif owner then
     add_member(topics, block, owner:lower(), separator, name, tail or "")
   end
 end
 
-local function read_source(topics, source, only_owner)
+local function read_source(topics, source)
   local block, item = new_block(), nil
   for line in (source .. "\n"):gmatch("(.-)\n") do
     if line:find("^%-%-%-") then
       item = annotate(block, line:match("^%-%-%- ?(.*)$"), item)
     else
-      add(topics, block, line, only_owner)
+      add(topics, block, line)
       block, item = new_block(), nil
     end
   end
 end
 
----@param sources table<string, string> by module name
+---@param sources string[]
 ---@return mpilua.PromptTopics
 return function(sources)
   local topics = { members = {}, classes = {} }
-  for name, source in pairs(sources) do
-    if name:find("^mpilua%.types%.") or ANNOTATED[name] then
-      read_source(topics, source, ANNOTATED[name])
-    end
-  end
+  for _, source in ipairs(sources) do read_source(topics, source) end
   table.sort(topics.members, function(a, b) return a.heading < b.heading end)
   return topics
 end

@@ -8,9 +8,10 @@ local show = require "mpilua.show"
 ---@field text? string the results, if there are any
 ---@field fingerprint? integer of the results in full
 ---@field seconds? number
----@field error? string what this rank raised, maybe only because another rank failed
+---@field error? string what this rank raised
+---@field follows? boolean it did so after another rank's failure or Ctrl-C, and maybe because of it
 ---@field frames? string[] where the user's code was then, innermost first
----@field interrupted? boolean Ctrl-C had come by then
+---@field interrupted? boolean Ctrl-C came; only rank 0 is sure to know
 ---@field failure? string why the statement failed; only on the rank that is to blame
 
 local MOST_FRAMES, MOST_LEVELS = 8, 200
@@ -39,8 +40,8 @@ function lab_commands.check(op, samples, options)
   return lab.check(op, samples, options)
 end
 
-function lab_commands.tree(op, values, call)
-  return (select(2, lab.simulate(call or "reduce", values, op)))
+function lab_commands.tree(op, values, call, options)
+  return (select(2, lab.simulate(call or "reduce", values, op, options)))
 end
 
 local function run(native, world, statement, outcome)
@@ -68,15 +69,15 @@ end
 return function(native, world, statement)
   local outcome = {}
   local function note(raised)
-    outcome.frames = outcome.frames or user_frames()
-    outcome.interrupted = native.interrupted()
+    if not outcome.frames then outcome.frames, outcome.follows = user_frames(), native.doomed() end
     outcome.error = error_text(raised)
     return outcome.error
   end
-  local succeeded, failure, culprit = native.watch(world.try, world, function()
+  local interrupted, succeeded, failure, culprit = native.watch(world.try, world, function()
     local returned, raised = native.stoppable(note, run, native, world, statement, outcome)
     if not returned then error(raised, 0) end
   end)
+  outcome.interrupted = interrupted
   if not succeeded and culprit == world.rank then outcome.failure = error_text(failure) end
   return outcome
 end

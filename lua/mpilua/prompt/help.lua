@@ -68,22 +68,17 @@ local function fields_text(topics, class)
   return table.concat(texts)
 end
 
-local function described(topics, label, item)
-  local texts = { item_text(label, item, "  ") }
-  for name in item.type:gmatch("mpilua[%w_.]+") do
-    texts[#texts + 1] = fields_text(topics, topics.classes[name])
-  end
-  return table.concat(texts)
-end
-
 local function member_text(topics, member)
-  local texts = { member.heading .. "\n", prose(member.text) }
-  for _, item in ipairs(member.params) do
-    texts[#texts + 1] = described(topics, item.name .. ":", item)
+  local texts, seen = { member.heading .. "\n", prose(member.text) }, {}
+  local function add(label, item)
+    texts[#texts + 1] = item_text(label, item, "  ")
+    for name in item.type:gmatch("mpilua[%w_.]+") do
+      if not seen[name] then texts[#texts + 1] = fields_text(topics, topics.classes[name]) end
+      seen[name] = true
+    end
   end
-  for _, item in ipairs(member.returns) do
-    texts[#texts + 1] = described(topics, "returns", item)
-  end
+  for _, item in ipairs(member.params) do add(item.name .. ":", item) end
+  for _, item in ipairs(member.returns) do add("returns", item) end
   return table.concat(texts)
 end
 

@@ -6,18 +6,18 @@ local help = require "mpilua.prompt.help"
 local parse = require "mpilua.prompt.parse"
 local report = require "mpilua.prompt.report"
 
----What src/prompt/native.c provides.
+---What src/prompt/primitives.c provides.
 ---@class (exact) mpilua.PromptNative
 ---@field read fun(prompt: string, complete: function): string|false|nil false on Ctrl-C, nil at end
 ---@field write fun(text: string, is_error?: boolean)
 ---@field mark fun(): string rank 0's is the one that `end_output` takes
 ---@field end_output fun(mark: string) collective: what is written next follows all earlier output
 ---@field wake fun() collective: the other ranks sleep until rank 0 calls it
----@field watch fun(try: function, ...): ... collective: calls `try`, which Ctrl-C then fails
+---@field watch fun(try: function, ...): boolean, ... collective: did Ctrl-C come; `try`'s results
 ---@field stoppable fun(handler: function, f: function, ...): boolean, ... xpcall that Ctrl-C stops
----@field interrupted fun(): boolean
+---@field doomed fun(): boolean has the statement failed already, on some rank or by Ctrl-C?
 ---@field fingerprint fun(value: any): integer
----@field sources fun(): table<string, string> the text of our modules and type definitions, by name
+---@field types fun(): string[] the text of each file in lua/mpilua/types
 
 local LOCAL_HINT = "hint: a local lasts for one statement; leave out 'local' to keep it\n"
 
@@ -46,7 +46,7 @@ end
 ---@param size integer
 ---@return fun(): mpilua.PromptStatement
 local function reader(native, size)
-  local parser, topics = { size = size }, definitions(native.sources())
+  local parser, topics = { size = size }, definitions(native.types())
   local function completer(text) return complete(text, topics) end
   return function()
     while true do

@@ -122,7 +122,8 @@ function commands.load(parser, text)
   return compile(source, nil, "@" .. path)
 end
 
-for name, usage in pairs { check = "op, samples [, options]", tree = "op, values [, call]" } do
+local LAB_USAGE = { check = "op, samples [, options]", tree = "op, values [, call [, options]]" }
+for name, usage in pairs(LAB_USAGE) do
   commands[name] = function(_, text)
     if not text:find("%S") then return nil, ("usage: :%s %s"):format(name, usage) end
     local statement, complaint, unfinished = compile(RETURN .. text, text)

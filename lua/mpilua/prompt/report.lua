@@ -47,18 +47,25 @@ local function timing(outcomes)
     :format(longest, slowest - 1, duration(outcomes[fastest].seconds), fastest - 1)
 end
 
-local function whereabouts(outcome)
-  if not outcome.error then return nil end
-  return outcome.frames[1] and "interrupted at " .. outcome.frames[1] or "interrupted"
+local function error_text(message, frames)
+  local callers = frames and frames[2] and "\nin " .. table.concat(frames, ", called from ")
+  return "error: " .. message .. (callers or "")
 end
 
 local function failure_text(outcomes, culprit)
-  local text = "error: " .. culprit.failure
-  if culprit.frames and #culprit.frames > 1 then
-    text = text .. "\nin " .. table.concat(culprit.frames, ", called from ")
-  end
+  local text = error_text(culprit.failure, culprit.frames)
   return fold(outcomes, function(outcome)
     return (outcome == culprit or outcome.error == culprit.failure) and text or nil
+  end)
+end
+
+-- An error from before Ctrl-C may well be why the statement never ended.
+local function interruption_text(outcomes)
+  return fold(outcomes, function(outcome)
+    return outcome.follows == false and error_text(outcome.error, outcome.frames) or nil
+  end) .. fold(outcomes, function(outcome)
+    if not outcome.follows then return nil end
+    return outcome.frames[1] and "interrupted at " .. outcome.frames[1] or "interrupted"
   end)
 end
 
@@ -68,8 +75,8 @@ end
 return function(write, statement, outcomes)
   for _, outcome in ipairs(outcomes) do
     if outcome.failure then
-      local interrupted = outcome.interrupted or not outcome.error
-      local text = interrupted and fold(outcomes, whereabouts) or failure_text(outcomes, outcome)
+      local interrupted = outcomes[1].interrupted and outcome.error
+      local text = interrupted and interruption_text(outcomes) or failure_text(outcomes, outcome)
       return write(text, true)
     end
   end

@@ -1,11 +1,12 @@
-#include "prompt/native.h"
+#include "prompt/primitives.h"
 
 #include <lauxlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "binding/embedded.h"
-#include "core/wait.h"
+#include "core/runtime.h"
+#include "core/scope.h"
 #include "prompt/console.h"
 #include "prompt/cue.h"
 #include "prompt/fingerprint.h"
@@ -68,9 +69,9 @@ static int wake(lua_State *L) {
 
 static int watch(lua_State *L) {
   interrupt_begin();
-  int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
-  if (status != LUA_OK) return lua_error(L);
-  interrupt_end();
+  lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+  lua_pushboolean(L, interrupt_end());
+  lua_insert(L, 1);
   return lua_gettop(L);
 }
 
@@ -80,8 +81,9 @@ static int call_stoppably(lua_State *L) {
   return lua_gettop(L);
 }
 
-static int is_interrupted(lua_State *L) {
-  lua_pushboolean(L, wait_is_interrupted());
+static int is_doomed(lua_State *L) {
+  Absence absence;
+  lua_pushboolean(L, scope_is_doomed(runtime_world(), &absence));
   return 1;
 }
 
@@ -90,21 +92,16 @@ static int fingerprint(lua_State *L) {
   return 1;
 }
 
-static void add_sources(lua_State *L, const EmbeddedSource *source) {
-  for (; source->name; source++) {
-    lua_pushlstring(L, (const char *)source->text, source->size);
-    lua_setfield(L, -2, source->name);
-  }
-}
-
-static int get_sources(lua_State *L) {
+static int get_types(lua_State *L) {
   lua_newtable(L);
-  add_sources(L, embedded_sources);
-  add_sources(L, embedded_types);
+  for (int i = 0; embedded_types[i].name; i++) {
+    lua_pushlstring(L, (const char *)embedded_types[i].text, embedded_types[i].size);
+    lua_rawseti(L, -2, i + 1);
+  }
   return 1;
 }
 
-void native_open(lua_State *L, void (*drain_output)(void)) {
+void primitives_open(lua_State *L, void (*drain_output)(void)) {
   static const luaL_Reg functions[] = {{"read", read_line},
                                        {"write", write_text},
                                        {"mark", get_mark},
@@ -112,9 +109,9 @@ void native_open(lua_State *L, void (*drain_output)(void)) {
                                        {"wake", wake},
                                        {"watch", watch},
                                        {"stoppable", call_stoppably},
-                                       {"interrupted", is_interrupted},
+                                       {"doomed", is_doomed},
                                        {"fingerprint", fingerprint},
-                                       {"sources", get_sources},
+                                       {"types", get_types},
                                        {NULL, NULL}};
   drain = drain_output;
   luaL_newlib(L, functions);

@@ -1,10 +1,10 @@
 /* The C functions that lua/mpilua/prompt builds on; its init.lua describes them. */
-#ifndef MPILUA_PROMPT_NATIVE_H
-#define MPILUA_PROMPT_NATIVE_H
+#ifndef MPILUA_PROMPT_PRIMITIVES_H
+#define MPILUA_PROMPT_PRIMITIVES_H
 
 #include <lua.h>
 
 /* Pushes a table of them. */
-void native_open(lua_State *L, void (*drain_output)(void));
+void primitives_open(lua_State *L, void (*drain_output)(void));
 
 #endif
