@@ -102,17 +102,11 @@ static int get_types(lua_State *L) {
 }
 
 void primitives_open(lua_State *L, void (*drain_output)(void)) {
-  static const luaL_Reg functions[] = {{"read", read_line},
-                                       {"write", write_text},
-                                       {"mark", get_mark},
-                                       {"end_output", end_output},
-                                       {"wake", wake},
-                                       {"watch", watch},
-                                       {"stoppable", call_stoppably},
-                                       {"doomed", is_doomed},
-                                       {"fingerprint", fingerprint},
-                                       {"types", get_types},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"read", read_line},           {"write", write_text}, {"mark", get_mark},
+      {"end_output", end_output},    {"wake", wake},        {"watch", watch},
+      {"stoppable", call_stoppably}, {"doomed", is_doomed}, {"fingerprint", fingerprint},
+      {"types", get_types},          {NULL, NULL}};
   drain = drain_output;
   luaL_newlib(L, functions);
 }
