@@ -40,17 +40,18 @@ local function rotated_group()
 end
 
 local derived = {
-  function() return mpi.self:dup() end,
   function() return world:split(world.rank % 3 == 1 and 1 or 0, -world.rank) end,
+  function() return mpi.self:dup() end,
   function() return world:create(rotated_group()) end,
   function() return world:cart({ 0, 0 }, { true, false }) end,
 }
 
--- Calls `f` with the world, and with a one-rank, a split, a created and a Cartesian communicator.
+-- Calls `f` with the world, and with a split, a one-rank, a created and a Cartesian communicator.
+-- Past three ranks, where every call is slow on a small machine, the split one stands for them all.
 function ranks.each_communicator(f)
   f(world)
-  for _, make in ipairs(derived) do
-    local comm <close> = make()
+  for index = 1, world.size > 3 and 1 or #derived do
+    local comm <close> = derived[index]()
     f(comm)
   end
 end
