@@ -41,6 +41,15 @@ static void finish_at_exit(int status, void *unused) {
   if (status == 0 && is_running_rank()) finish();
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* An aborted rank frees nothing, and a report of leaks would replace its exit status. */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void) {
+  return rank_process != 0;
+}
+#endif
+
 void ending_start(void) {
   rank_process = getpid();
   on_exit(finish_at_exit, NULL);
