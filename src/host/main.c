@@ -4,6 +4,7 @@
 #include "core/runtime.h"
 #include "host/ending.h"
 #include "host/failure.h"
+#include "host/hangup.h"
 #include "host/interrupt.h"
 #include "host/job.h"
 #include "host/launcher.h"
@@ -70,6 +71,7 @@ static int run_rank(void) {
 }
 
 int main(int count, char **words) {
+  hangup_restore();
   options_parse(&options, count, words);
   if (options.ranks && launcher_is_present())
     snprintf(options.complaint, sizeof options.complaint,
