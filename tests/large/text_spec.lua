@@ -6,7 +6,9 @@ describe("large text", function()
     math.randomseed(1)
     local folder = launch.folder()
     local file <close> = assert(io.open(folder .. "/large.txt", "wb"))
-    while file:seek() < 200e6 do assert(file:write(words.text(100000, 100000))) end
+    local blocks = {}
+    for i = 1, 20 do blocks[i] = words.text(50000, 100000) end
+    while file:seek() < 200e6 do assert(file:write(blocks[math.random(#blocks)])) end
     assert(file:flush())
     local expected = words.top_ten({ "large.txt" }, folder)
     assert.equal(10, #launch.lines(expected))
