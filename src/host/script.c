@@ -12,6 +12,7 @@
 #include "host/interrupt.h"
 #include "host/job.h"
 #include "host/pause.h"
+#include "host/state.h"
 #include "host/uncaught.h"
 #include "mpilua.h"
 
@@ -53,7 +54,7 @@ static int open_libraries(lua_State *L) {
 }
 
 lua_State *script_open(const Options *options) {
-  lua_State *L = luaL_newstate();
+  lua_State *L = state_new();
   runtime_need(L);
   uncaught_protect(L, open_libraries, options);
   pause_set_state(L);

@@ -69,7 +69,8 @@ return function(last)
   while true do
     local job = scripted.run {
       ranks = 3, script = SCRIPT, cwd = folder, args = { place, last or "all", nth },
-      program = { "env", "LD_PRELOAD=" .. library, "LUA_CPATH=" .. library, launch.binary },
+      program = { "env", "LD_PRELOAD=" .. library, "LUA_CPATH=" .. library, "MPILUA_HEAP=system",
+        launch.binary },
     }
     local attempts = launch.read(folder .. "/attempts")
     if job.status == 0 then return #launch.lines(attempts) end

@@ -1,0 +1,140 @@
+#include "base/heap.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/list.h"
+
+enum {
+  GRAIN = 16,
+  CLASSES = 16,
+  PAGE_BYTES = 32 << 10,
+  CHUNK_BYTES = 1 << 20,
+  MOST_SPARE_PAGES = 512
+};
+
+/* The sanitizer must see every block by itself. */
+#ifdef __SANITIZE_ADDRESS__
+enum { LARGEST_SMALL = 0 };
+#else
+enum { LARGEST_SMALL = GRAIN * CLASSES };
+#endif
+
+typedef struct FreeBlock {
+  struct FreeBlock *next;
+} FreeBlock;
+
+/* Starts each page, which is aligned to its size. */
+typedef struct {
+  _Alignas(GRAIN) Link link; /* among the pages of its class that have room, or the spare ones */
+  FreeBlock *free_blocks;
+  uint32_t untouched; /* the offset from which no block has been handed out yet */
+  uint32_t used;
+} Page;
+
+static Link with_room[CLASSES];
+static Link spare = {&spare, &spare};
+static size_t spare_count;
+static char *unused_pages;
+static size_t unused_bytes;
+
+static bool is_small(size_t size) {
+  return size - 1 < (size_t)LARGEST_SMALL;
+}
+
+static size_t class_of(size_t size) {
+  return (size - 1) / GRAIN;
+}
+
+static bool map_chunk(void) {
+  char *chunk = mmap(NULL, CHUNK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (chunk == MAP_FAILED) return false;
+  size_t skipped = -(uintptr_t)chunk % PAGE_BYTES;
+  unused_pages = chunk + skipped;
+  unused_bytes = CHUNK_BYTES - skipped;
+  return true;
+}
+
+static Page *take_page(void) {
+  if (spare_count) {
+    Link *link = spare.previous;
+    list_remove(link);
+    spare_count--;
+    return CONTAINER_OF(link, Page, link);
+  }
+  if (unused_bytes < PAGE_BYTES && !map_chunk()) return NULL;
+  unused_bytes -= PAGE_BYTES;
+  unused_pages += PAGE_BYTES;
+  return (Page *)(void *)(unused_pages - PAGE_BYTES);
+}
+
+/* An empty page can serve any class. Past a few megabytes of them, memory goes back to the system,
+ * all but the header's. */
+static void retire_page(Page *page) {
+  enum { KEPT_BYTES = 4096 };
+  list_remove(&page->link);
+  if (spare_count++ < MOST_SPARE_PAGES) {
+    list_append(&spare, &page->link);
+    return;
+  }
+  madvise((char *)page + KEPT_BYTES, PAGE_BYTES - KEPT_BYTES, MADV_DONTNEED);
+  list_append(spare.next, &page->link);
+}
+
+static Page *page_with_room(size_t class) {
+  Link *pages = &with_room[class];
+  if (!pages->next) list_clear(pages);
+  if (!list_is_empty(pages)) return CONTAINER_OF(pages->next, Page, link);
+  Page *page = take_page();
+  if (!page) return NULL;
+  *page = (Page){.untouched = sizeof(Page)};
+  list_append(pages, &page->link);
+  return page;
+}
+
+static void *allocate_small(size_t class) {
+  Page *page = page_with_room(class);
+  if (!page) return NULL;
+  uint32_t size = (uint32_t)(class + 1) * GRAIN;
+  void *block = page->free_blocks;
+  if (block) {
+    page->free_blocks = page->free_blocks->next;
+  } else {
+    block = (char *)page + page->untouched;
+    page->untouched += size;
+  }
+  page->used++;
+  if (!page->free_blocks && page->untouched + size > PAGE_BYTES) list_remove(&page->link);
+  return block;
+}
+
+static void free_small(FreeBlock *block, size_t class) {
+  Page *page = (Page *)(void *)((char *)block - (uintptr_t)block % PAGE_BYTES);
+  if (list_is_empty(&page->link)) list_append(&with_room[class], &page->link);
+  block->next = page->free_blocks;
+  page->free_blocks = block;
+  if (--page->used == 0) retire_page(page);
+}
+
+static void *allocate(size_t size) {
+  if (size == 0) return NULL;
+  return is_small(size) ? allocate_small(class_of(size)) : malloc(size);
+}
+
+void *heap_reallocate(void *unused, void *block, size_t old_size, size_t new_size) {
+  (void)unused;
+  if (!block) return allocate(new_size);
+  bool was_small = is_small(old_size);
+  if (!was_small && new_size > LARGEST_SMALL) return realloc(block, new_size);
+  if (was_small && is_small(new_size) && class_of(old_size) == class_of(new_size)) return block;
+  void *moved = allocate(new_size);
+  if (new_size && !moved) return NULL;
+  if (moved) memcpy(moved, block, old_size < new_size ? old_size : new_size);
+  if (was_small)
+    free_small(block, class_of(old_size));
+  else
+    free(block);
+  return moved;
+}
