@@ -47,47 +47,56 @@ end
 
 local run_step
 
-local function run_scope(node, draw, depth)
+local function is_release(err)
+  return type(err) == "string" and (err:find("comm:try") or err:find("freed"))
+end
+
+local function run_scope(node, draw, depth, in_doomed)
   local comm, length, seed = node.comm, draw(6), draw(math.maxinteger)
   local doomed, culprit, fatal_step = draw(2) == 0, draw(comm.size), draw(length + 1)
   local outcome = { comm:try(function()
     for index = 0, length do
       if doomed and comm.rank == culprit and index == fatal_step then error { seed = seed } end
-      if index < length then run_step(node, seed + index, depth + 1) end
+      if index < length then run_step(node, seed + index, depth + 1, in_doomed or doomed) end
     end
     return seed
   end) }
-  check(doomed and { false, { seed = seed }, culprit } or { true, seed }, outcome, "try")
+  -- The failure of an outer scope may release these ranks first, and this scope catches that.
+  if in_doomed and not outcome[1] and is_release(outcome[2]) then return end
+  check(doomed and { false, { seed = seed }, culprit } or { true, seed }, outcome,
+        ("try at depth %d gave %s: outcome"):format(depth, outcome[2]))
 end
 
 -- A message that is under way during another step, which may be a scope that fails.
-local function run_spanned(node, draw, depth)
+local function run_spanned(node, draw, depth, in_doomed)
   local source, dest = ranks.neighbors(node.side)
   local seed = draw(math.maxinteger)
   local value = { seed, ("x"):rep(draw(2) * 10000) }
   local receiving = draw(2) == 0 and node.side:irecv(source, depth)
   local sending = node.side:isend(value, dest, depth)
-  run_step(node, seed, depth + 1)
+  run_step(node, seed, depth + 1, in_doomed)
   check(value, ((receiving or node.side:irecv(source, depth)):wait()), "spanning message")
   sending:wait()
 end
 
-local function run_on_new_communicator(node, draw, depth)
+local function run_on_new_communicator(node, draw, depth, in_doomed)
   local comm <close> = node.comm:split((node.comm.rank + draw(3)) // 3, -node.comm.rank)
   local side <close> = comm:dup()
-  run_step({ comm = comm, children = {}, side = side }, draw(math.maxinteger), depth + 1)
+  local new = { comm = comm, children = {}, side = side }
+  run_step(new, draw(math.maxinteger), depth + 1, in_doomed)
 end
 
 local compound_steps = { run_scope, run_scope, run_scope, run_spanned, run_on_new_communicator }
 
-function run_step(top, seed, depth)
+-- `in_doomed`: a failure is planted in some scope around this step.
+function run_step(top, seed, depth, in_doomed)
   local draw = generator(seed)
   local node = pick_member(top, draw)
   if draw(16 * node.comm.size) == node.comm.rank then
     mpi.sleep(seed % 7 == 0 and 3e-3 or 1e-4)
   end
   local compound = depth < MAX_DEPTH and compound_steps[draw(20) + 1]
-  if compound then return compound(node, draw, depth) end
+  if compound then return compound(node, draw, depth, in_doomed) end
   steps[step_names[draw(#step_names) + 1]](node.comm, draw, check)
 end
 
@@ -95,7 +104,7 @@ end
 return function(seed, count)
   local top, draw = family(mpi.world:dup(), 2), generator(seed)
   for index = 1, count do
-    run_step(top, draw(math.maxinteger), 0)
+    run_step(top, draw(math.maxinteger), 0, false)
     if first_wrong then error(("seed %d, step %d: %s"):format(seed, index, first_wrong), 0) end
   end
 end
