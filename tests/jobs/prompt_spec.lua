@@ -131,7 +131,7 @@ describe("the command", function()
     { ":check reports once", ":check function(a, b) return a - b end, { 1, 2, 3 }",
       like = "associative: no\n[^[]*commutative: no\n[^[]*" },
     { ":check needs arguments", ":check", like = "error: usage: :check op, samples.-\n" },
-    { ":check reports bad arguments", ":check 1, 2", like = "%[0%] error: .-\n" },
+    { ":check reports bad arguments", ":check 1, 2", like = "%[0%] error: lab.check: .-\n" },
     { ":tree may use collectives", ":tree mpi.SUM, world:allgather(111 * world.rank)",
       like = ".*666.*" },
     { ":help lists the commands", ":help", like = ".*:load.*:on.*:time.*:check.*:tree.*" },

@@ -18,7 +18,8 @@ local MOST_FRAMES, MOST_LEVELS = 8, 200
 local WIDTH = 72 -- leaves room for the ranks
 
 local function error_text(value)
-  return type(value) == "string" and value or show(value, { width = WIDTH })
+  if type(value) ~= "string" then return show(value, { width = WIDTH }) end
+  return (value:gsub("^%[mpilua%.prompt%.execute%]:%d+: ", "")) -- the lab blames its caller
 end
 
 local function user_frames()
