@@ -16,11 +16,12 @@ local function expect_usable(comm)
   expect.same(comm.size, comm:allreduce(1, mpi.SUM))
 end
 
--- The culprit raises, and the others run `f`.
-local function expect_released(culprit, f)
+-- The culprit raises, at once or after a delay, and the others run `f`.
+local function expect_released(culprit, f, delay)
   expect.same({ false, "broken", culprit }, { world:try(function()
-    if world.rank == culprit then error("broken", 0) end
-    f()
+    if world.rank ~= culprit then return f() end
+    mpi.sleep(delay or 0)
+    error("broken", 0)
   end) })
   expect_usable(world)
 end
@@ -121,6 +122,18 @@ describe("comm:try", function()
     end)
     expect_usable(even)
     expect_usable(odd)
+  end)
+
+  several("does not blame the receiver of a large message whose sender was released", function()
+    expect_released(last_rank, function()
+      if world.rank == 1 then world:send(large(1), 0) end
+      if world.rank > 0 then return end
+      world:probe(1)
+      -- Not mpi.sleep, which would take notice of the failure.
+      local busy_until = mpi.wtime() + 0.03
+      repeat until mpi.wtime() > busy_until
+      world:recv(1)
+    end, 0.01)
   end)
 
   several("releases a rank again if it catches the error and waits on", function()
