@@ -1,4 +1,3 @@
-#!/usr/bin/env mpilua
 -- k-means clustering of the rows of a NumPy file. Each rank loads and keeps only its own rows.
 --
 --   mpirun -n 4 mpilua examples/kmeans.lua POINTS.npy K [LABELS.npy]

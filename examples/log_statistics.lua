@@ -1,4 +1,3 @@
-#!/usr/bin/env mpilua
 -- Statistics of response sizes for each path in a web server's access logs.
 --
 --   mpirun -n 4 mpilua examples/log_statistics.lua OUTPUT LOG...

@@ -1,4 +1,3 @@
-#!/usr/bin/env mpilua
 -- A parameter sweep that can be killed and started again, on any number of ranks.
 --
 --   mpirun -n 4 mpilua examples/sweep.lua CHECKPOINT [STEPS]
