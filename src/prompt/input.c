@@ -13,8 +13,6 @@
 static bool editing;
 
 void input_open(void) {
-  /* UCX takes SIGHUP for debugging as it loads, and the sitting would outlive its terminal. */
-  if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO)) signal(SIGHUP, SIG_DFL);
   editing = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && editor_open();
 }
 
