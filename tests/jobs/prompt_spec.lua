@@ -167,8 +167,9 @@ describe("the prompt", function()
     assert.equal(three, transcript { options = { "-n", 3 }, stdin = input })
     assert.equal(one, transcript { options = {}, stdin = input })
     local launched = launch.succeed { ranks = 3, stdin = "world.rank < 2\nerror 'no'\n" }
-    assert.matches("\n> %[0%-1%] true\n%[2%] false\n> > \n$", launched.stdout)
-    assert.equal("[0-2] error: stdin:1: no\n", launched.stderr)
+    -- Open MPI holds the second prompt back, and puts it before the next line of either stream.
+    assert.matches("\n> %[0%-1%] true\n%[2%] false\n> [> ]*\n$", launched.stdout)
+    assert.matches("^[> ]*%[0%-2%] error: stdin:1: no\n$", launched.stderr)
   end)
 
   it("keeps results behind output, statement after statement", function()
