@@ -41,7 +41,7 @@ static char *unused_pages;
 static size_t unused_bytes;
 
 static bool is_small(size_t size) {
-  return size - 1 < (size_t)LARGEST_SMALL;
+  return size != 0 && size <= (size_t)LARGEST_SMALL;
 }
 
 static size_t class_of(size_t size) {
