@@ -50,7 +50,8 @@ void monitor_start(const Options *options) {
   if (!has_watchdog && !has_profile && !has_trace) return;
   if (has_trace) trace_open(options->trace_path);
   if (has_watchdog) watchdog_start(options->timeout);
-  activity.timing = has_profile || has_trace;
+  /* Also for the watchdog: on a crowded node, the spinning that opens a wait can take seconds. */
+  activity.timing = true;
   observer_set(&observer);
   /* The clocks of different nodes have nothing in common but this moment. */
   job_barrier();

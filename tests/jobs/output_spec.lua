@@ -12,7 +12,12 @@ local function check_whole(text, ranks, count, length)
 end
 
 describe("output", function()
+  local function skip_under_open_mpi()
+    if launch.is_open_mpi() then pending("its launcher cuts a backlog every 4096 bytes") end
+  end
+
   it("keeps lines whole that are written in parts", function()
+    skip_under_open_mpi()
     local job = launch.succeed { ranks = 5, script = RANK .. [[
       for _ = 1, 500 do
         print(rank .. rank .. rank)
@@ -25,15 +30,14 @@ describe("output", function()
   end)
 
   it("keeps the lines of one large write whole", function()
+    skip_under_open_mpi()
     local job = launch.succeed { ranks = 3, script = RANK .. [[
       io.write((tostring(rank):rep(70) .. "\n"):rep(5000))]] }
     check_whole(job.stdout, 3, 5000, 70)
   end)
 
   it("keeps long lines whole", function()
-    if launch.is_open_mpi() then
-      return pending("Open MPI's launcher reads 4096 bytes at a time")
-    end
+    skip_under_open_mpi()
     local job = launch.succeed { ranks = 3, script = RANK .. [[
       for _ = 1, 30 do print(tostring(rank):rep(15000)) end]] }
     check_whole(job.stdout, 3, 30, 15000)

@@ -28,7 +28,7 @@ describe("Ctrl-C", function()
     end)
 
     it("through the launcher ends " .. statement, function()
-      if launch.is_open_mpi() then return pending("Open MPI's launcher picks its own status") end
+      if launch.is_open_mpi() then pending("Open MPI's launcher picks its own status") end
       local job = interrupt(3, statement)
       assert.equal(130, job.status)
       assert.matches("interrupted at job.lua:3", job.stderr)
