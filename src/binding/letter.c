@@ -1,6 +1,7 @@
 #include "binding/letter.h"
 
 #include "binding/payload.h"
+#include "core/scope.h"
 
 void letter_prepare_send(lua_State *L, Letter *letter, const Comm *comm, int partner, int tag) {
   letter->partner = arguments_partner(L, partner, comm, false);
@@ -46,6 +47,7 @@ bool letter_was_taken(const Letter *letter, Absence *absence) {
 
 void letter_push_value(lua_State *L, Letter *letter, int out_index) {
   Arrival *arrival = letter->message.arrival;
+  if (arrival && arrival->outcome == OUTCOME_WITHDRAWN) scope_note_letdown(letter->message.comm);
   if (is_void(letter))
     lua_pushnil(L);
   else if (!arrival)

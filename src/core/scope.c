@@ -96,9 +96,13 @@ _Noreturn void scope_fail_for_raw(void) {
   runtime_fail("comm:try cannot recover, since a rank failed while raw operations were unmatched");
 }
 
-void scope_note_absence(const Comm *comm, const Absence *absence) {
-  for (Scope *scope = innermost; scope && absence->reason == REASON_FREED; scope = scope->outer)
+void scope_note_letdown(const Comm *comm) {
+  for (Scope *scope = innermost; scope; scope = scope->outer)
     if (scope->blame == BLAME_ITSELF && covers(scope, comm)) scope->blame = BLAME_PERHAPS_ANOTHER;
+}
+
+void scope_note_absence(const Comm *comm, const Absence *absence) {
+  if (absence->reason == REASON_FREED) scope_note_letdown(comm);
   if (absence->reason != REASON_LEFT_SCOPE && absence->reason != REASON_SCOPE_FAILED) return;
   Scope *cause = find(comm->family, absence->scope);
   if (!cause) return;

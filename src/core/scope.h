@@ -8,7 +8,8 @@
 
 #include "core/call.h"
 
-/* A rank that fails frees its `<close>` communicators before the others hear of it. */
+/* A rank that fails frees its `<close>` communicators, and one that is released takes back its
+ * offers, before all the others have heard of the failure. */
 typedef enum { BLAME_ANOTHER, BLAME_PERHAPS_ANOTHER, BLAME_ITSELF } Blame;
 
 typedef struct Scope {
@@ -46,6 +47,8 @@ static inline uint64_t scope_number(const Scope *scope) {
 }
 
 void scope_note_message(const Comm *comm, int peer);
+/* This rank is about to raise for something that another rank's failure may have caused. */
+void scope_note_letdown(const Comm *comm);
 void scope_note_absence(const Comm *comm, const Absence *absence);
 /* Raw operations cannot be taken back, so a scope can recover only if all have matched: `messages`
  * must not add up to more than 0 over the ranks, and all must have started the same collectives. */
