@@ -107,7 +107,6 @@ static void keep_results(lua_State *L, void *context) {
 
 void request_settle(lua_State *L, int index) {
   Request *request = lua_touserdata(L, index);
-  request->is_reported = true;
   if (request->state != REQUEST_PENDING) return;
   int base = lua_gettop(L);
   lua_pushvalue(L, index);
@@ -122,6 +121,7 @@ void request_settle(lua_State *L, int index) {
 int request_report(lua_State *L, int index) {
   index = lua_absindex(L, index);
   Request *request = lua_touserdata(L, index);
+  request->is_reported = true;
   if (request->state == REQUEST_FINISHED) {
     for (int i = 1; i <= request->result_count; i++) lua_getiuservalue(L, index, i);
     return request->result_count;

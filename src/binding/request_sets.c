@@ -1,4 +1,6 @@
 /* Waiting for, and testing, lists of requests. */
+#include <string.h>
+
 #include "binding/request.h"
 #include "core/progress.h"
 #include "core/scope.h"
@@ -30,7 +32,26 @@ static Request *unreported_at(const Set *set, lua_Integer index) {
   return request && !request->is_reported ? request : NULL;
 }
 
-/* Returns how many have not been reported. */
+/* For the key just below the top of the stack. Only the field of table.pack may be out of line. */
+static bool is_entry(const Set *set) {
+  lua_State *L = set->L;
+  lua_Integer index = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
+  if (index >= 1 && index <= set->length) return true;
+  bool is_length = lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") == 0;
+  if (!is_length || !lua_isinteger(L, -1))
+    luaL_error(L, "%s: the requests must be a list from 1 on with no gap, but it has the key %s",
+               set->name, luaL_tolstring(L, -2, NULL));
+  return false;
+}
+
+static int refuse_entry(const Set *set) {
+  lua_Integer index = 1;
+  while (request_at(set, index)) index++;
+  return luaL_error(set->L, "%s: entry %I of the list is not a request", set->name, index);
+}
+
+/* Returns how many have not been reported. It goes through all the keys, or a table filled by rank
+ * would have some of its requests passed over in silence. */
 static lua_Integer read_set(lua_State *L, const char *name, Set *set) {
   if (!lua_istable(L, LIST))
     luaL_error(L, "%s needs a table of requests, not %s", name, luaL_typename(L, LIST));
@@ -38,14 +59,16 @@ static lua_Integer read_set(lua_State *L, const char *name, Set *set) {
   lua_settop(L, LIST);
   luaL_checkstack(L, 3 * SLOT_COUNT, NULL);
   *set = (Set){.L = L, .name = name, .length = (lua_Integer)lua_rawlen(L, LIST)};
+  lua_Integer count = 0;
   lua_Integer left = 0;
-  for (lua_Integer index = 1; index <= set->length; index++) {
-    Request *request = request_at(set, index);
-    if (!request) return luaL_error(L, "%s: entry %I of the list is not a request", name, index);
+  for (lua_pushnil(L); lua_next(L, LIST); lua_pop(L, 1)) {
+    const Request *request = is_entry(set) ? request_test(L, -1) : NULL;
+    if (!request) continue;
     set->needs_polling |= request->kind->needs_polling;
     left += !request->is_reported;
+    count++;
   }
-  return left;
+  return count == set->length ? left : refuse_entry(set);
 }
 
 static void settle_at(const Set *set, lua_Integer index) {
@@ -167,20 +190,23 @@ static int take_any(lua_State *L, const char *name, bool waits) {
   return 1 + report_at(&set, set.found);
 }
 
-/* Their values, or errors, are worked out when each request is asked. */
+/* Settling fills `out`. An error is kept until its request is asked. */
 static int take_some(lua_State *L, const char *name, bool waits) {
   Set set;
   if (read_set(L, name, &set) == 0) return report_none_left(L);
   entry_begin(L, name);
   find_one(&set, waits);
+  for (lua_Integer index = set.found; index; index = find_done(&set, index)) settle_at(&set, index);
   entry_end();
   if (!set.found && waits) return give_up(&set);
   if (!set.found) report_not_ready(&set);
   lua_newtable(L);
-  for (lua_Integer index = set.found, count = 0; index; index = find_done(&set, index)) {
+  for (lua_Integer index = set.found, count = 0; index && index <= set.length; index++) {
+    Request *request = unreported_at(&set, index);
+    if (!request || request->state == REQUEST_PENDING) continue;
+    request->is_reported = true;
     lua_pushinteger(L, index);
     lua_rawseti(L, -2, ++count);
-    request_at(&set, index)->is_reported = true;
   }
   return 1;
 }

@@ -143,6 +143,30 @@ describe("a request", function()
     expect.same("value 4", (requests[4]:wait()))
   end)
 
+  it("has filled out by the time that waitsome or testsome reports it", function()
+    local function tested(requests)
+      return poll(function() return mpi.testsome(requests)[1] end)
+    end
+    for _, finish in ipairs { mpi.waitsome, tested } do
+      local out = mpi.zeros("int8", 2)
+      local requests = { world:irecv { source = left, out = out } }
+      world:send(mpi.array("int8", { 7, world.rank }), right)
+      finish(requests)
+      expect.same({ 7, left }, out:totable())
+    end
+  end)
+
+  it("is never overlooked in a table that is no list", function()
+    local one = world:irecv(mpi.PROC_NULL)
+    for name in ("waitall testall waitany testany waitsome testsome"):gmatch("%a+") do
+      expect.raises(function() mpi[name] { [0] = one, one } end, name, "key 0")
+      expect.raises(function() mpi[name] { [2] = one } end, name, "key 2")
+      expect.raises(function() mpi[name] { north = one } end, name, "north")
+      expect.raises(function() mpi[name] { one, nil, one } end, name, "entry 2")
+      mpi[name](table.pack(one, one))
+    end
+  end)
+
   it("is all that the functions on lists take", function()
     for name in ("waitall testall waitany testany waitsome testsome"):gmatch("%a+") do
       expect.raises(function() mpi[name] { world:irecv(mpi.PROC_NULL), world } end, name, "request")
