@@ -54,6 +54,7 @@ int luaopen_mpilua(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   runtime_start(MPI_THREAD_SINGLE);
   if (!runtime_is_running()) return luaL_error(L, "cannot load mpilua: MPI has ended");
+  request_open(L);
   add_methods(L);
   lua_newtable(L);
   add_serial_part(L);

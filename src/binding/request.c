@@ -11,6 +11,7 @@ enum { FEWEST_BEFORE_SWEEP = 8 };
 typedef struct {
   size_t count;
   size_t sweep_at;
+  bool is_closed;
 } Holder;
 
 static const char request_tag;
@@ -28,14 +29,7 @@ bool request_is_done(Request *request) {
 
 /* Pushes the set of the requests that may be pending. */
 static Holder *push_held(lua_State *L) {
-  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &holder_key) == LUA_TNIL) {
-    lua_pop(L, 1);
-    *(Holder *)lua_newuserdatauv(L, sizeof(Holder), 1) = (Holder){0, FEWEST_BEFORE_SWEEP};
-    lua_newtable(L);
-    lua_setiuservalue(L, -2, 1);
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &holder_key);
-  }
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &holder_key);
   Holder *holder = lua_touserdata(L, -1);
   lua_getiuservalue(L, -1, 1);
   lua_remove(L, -2);
@@ -57,12 +51,21 @@ static void sweep(lua_State *L, Holder *holder) {
 
 static void hold(lua_State *L) {
   Holder *holder = push_held(L);
+  if (holder->is_closed) entry_fail(L, "the Lua state is closing, and has ended its requests");
   if (holder->count >= holder->sweep_at) sweep(L, holder);
   lua_pushvalue(L, -2);
   lua_pushboolean(L, true);
   lua_rawset(L, -3);
   holder->count++;
   lua_pop(L, 1);
+}
+
+static bool is_held(lua_State *L, int index) {
+  push_held(L);
+  lua_pushvalue(L, index);
+  bool found = lua_rawget(L, -2) != LUA_TNIL;
+  lua_pop(L, 2);
+  return found;
 }
 
 static void let_go(lua_State *L, int index) {
@@ -197,10 +200,34 @@ static int method_cancel(lua_State *L) {
   return 1;
 }
 
+/* One that is held gets here only in a closing state, where other finalizers may yet wait for it.
+ */
 static int collect(lua_State *L) {
   Request *request = request_test(L, SLOT_SELF);
-  if (request && request->state == REQUEST_PENDING) conclude(L, SLOT_SELF, REQUEST_CANCELLED);
+  if (request && request->state == REQUEST_PENDING && !is_held(L, SLOT_SELF))
+    request_abandon(L, SLOT_SELF);
   return 0;
+}
+
+/* A closing state does not finalize what its finalizers make, and the core must forget that too. */
+static int close_holder(lua_State *L) {
+  push_held(L)->is_closed = true;
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
+    if (request_test(L, -2)->state == REQUEST_PENDING) request_abandon(L, -2);
+  return 0;
+}
+
+void request_open(lua_State *L) {
+  *(Holder *)lua_newuserdatauv(L, sizeof(Holder), 1) = (Holder){.sweep_at = FEWEST_BEFORE_SWEEP};
+  lua_newtable(L);
+  lua_setiuservalue(L, -2, 1);
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, close_holder);
+  lua_setfield(L, -2, "__gc");
+  lua_pushvalue(L, -2);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &holder_key);
+  lua_setmetatable(L, -2);
+  lua_pop(L, 1);
 }
 
 static void push_metatable(lua_State *L) {

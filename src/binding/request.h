@@ -37,11 +37,14 @@ typedef struct RequestKind {
   bool needs_polling; /* it can finish without a change in progress_events */
 } RequestKind;
 
+/* When the module is loaded, so that requests outlast the finalizers of all that is made later. */
+void request_open(lua_State *L);
+
 /* Pushes a zeroed structure of `size` bytes that starts with a Request. It counts as cancelled
  * until request_start, which never raises. */
 Request *request_new(lua_State *L, size_t size, const RequestKind *kind, const char *name);
 void request_start(Request *request, Comm *comm);
-/* For a request whose operation could not be started: frees what it holds. */
+/* For a request that could not be started, or that nobody will ask: frees what it holds. */
 void request_abandon(lua_State *L, int index);
 
 Request *request_test(lua_State *L, int index);

@@ -118,6 +118,26 @@ for _, stock_lua in ipairs { false, true } do
         newer = setmetatable({}, { __gc = finalizer })
       ]]
     end)
+
+    it("lets a finalizer wait for requests, and start new ones", function()
+      local job = scripted.succeed { ranks = 2, stock_lua = stock_lua,
+                                     env = { MALLOC_PERTURB_ = 165 }, script = [[
+        local text = ("x"):rep(1 << 20)
+        if world.rank == 0 then
+          logger = setmetatable({}, { __gc = function(self)
+            world:isend(text .. self.request:wait(), 1)
+            world:irecv(1, 9)
+          end })
+          logger.request = world:irecv(1)
+        else
+          mpi.sleep(0.1)
+          world:send("last words", 0)
+          mpi.sleep(0.1)
+          print(world:recv(0) == text .. "last words")
+        end
+      ]] }
+      assert.equal("true\n", job.stdout)
+    end)
   end)
 end
 
