@@ -102,5 +102,9 @@ static void release(Request *request) {
   message_release(&letter_of(request)->message);
 }
 
-const RequestKind letter_request_kind = {is_done, is_hopeless, push_results,
-                                         cancel,  release,     false};
+static void shed(Request *request) {
+  parcel_free(&letter_of(request)->message.parcel);
+}
+
+const RequestKind letter_request_kind = {is_done, is_hopeless, push_results, cancel,
+                                         release, shed,        false};

@@ -132,4 +132,4 @@ static void release(Request *request) {
 }
 
 const RequestKind raw_request_kind = {
-    request_is_over, request_is_hopeless, push_results, request_cancel, release, true};
+    request_is_over, request_is_hopeless, push_results, request_cancel, release, NULL, true};

@@ -40,7 +40,9 @@ static Holder *push_held(lua_State *L) {
 static void sweep(lua_State *L, Holder *holder) {
   progress_drain();
   for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-    if (!request_is_done(lua_touserdata(L, -2))) continue;
+    Request *request = lua_touserdata(L, -2);
+    if (!request_is_done(request)) continue;
+    if (request->kind->shed) request->kind->shed(request);
     lua_pushvalue(L, -2);
     lua_pushnil(L);
     lua_rawset(L, -5);

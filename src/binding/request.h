@@ -34,6 +34,8 @@ typedef struct RequestKind {
   bool (*cancel)(Request *request);
   /* Frees what it holds, once. It is still pending only if the Lua state is closing. */
   void (*release)(Request *request);
+  /* Optional, once it is done: frees what its results do not need, of which Lua knows nothing. */
+  void (*shed)(Request *request);
   bool needs_polling; /* it can finish without a change in progress_events */
 } RequestKind;
 

@@ -143,6 +143,23 @@ end
 
 -- The sanitizer has an allocator of its own, and cannot run under a cap on address space.
 if not launch.sanitizer then
+  describe("sends whose requests are dropped", function()
+    it("do not pile up while a large heap keeps the collector idle", function()
+      scripted.succeed { ranks = 2, script = [[
+        local memory = require "tests.support.memory"
+        local ballast, value = ("x"):rep(32 << 20), { ("y"):rep(8000) }
+        collectgarbage()
+        local before = memory.resident()
+        for round = 1, 10000 do
+          if world.rank == 0 then world:isend(value, 1) else world:recv(0) end
+          if round % 100 == 0 then world:barrier() end
+        end
+        assert(world.rank == 1 or memory.resident() - before < 30, memory.resident() - before)
+        return ballast
+      ]] }
+    end)
+  end)
+
   describe("memory that one rank cannot have", function()
     it("is survived or reported at each allocation of a bcast", function()
       assert.is_true(require "tests.support.allocation_failures"(2) > 10)
