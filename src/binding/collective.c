@@ -39,6 +39,7 @@ void collective_begin_on(Collective *collective, lua_State *L, int base, Comm *c
   collective->parcel = collective->landing = (Parcel){0};
   collective->entries = (Buffer){0};
   collective->receiver = (Receiver){0};
+  collective->has_fourth_table = lua_istable(L, base + SLOT_THIRD + 1);
   entry_make_slots(L, base);
   entry_begin(L, name);
   call_begin(&collective->call, comm, name, describe);
@@ -78,6 +79,8 @@ void collective_set_root(Collective *collective, int root) {
 
 void collective_read_root(lua_State *L, Collective *collective, int index,
                           const char *const *names) {
+  if (index == SLOT_THIRD ? collective->has_fourth_table : lua_istable(L, index + 1))
+    luaL_error(L, "the options go in place of the root, not after it: { root = 0, ... }");
   int root_index = lua_gettop(L) + 1;
   if (lua_istable(L, index)) {
     arguments_options(L, index, names);

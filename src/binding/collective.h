@@ -16,7 +16,8 @@ typedef struct Collective {
   lua_State *L;
   int base; /* the slots lie above this index */
   const char *name;
-  int root; /* NOBODY in a call that has none */
+  int root;              /* NOBODY in a call that has none */
+  bool has_fourth_table; /* an argument for which there is no slot */
   /* Optional: appends what else must agree, for the message if the ranks disagree. */
   void (*add_details)(struct Collective *collective, Buffer *details);
 
