@@ -87,7 +87,7 @@ static bool is_out_of_reach(Comm *comm, int partner, Absence *absence) {
 bool message_is_hopeless(Message *message, Absence *absence) {
   bool sending = message->state == MESSAGE_SENDING;
   if (message_is_done(message) || message->state == MESSAGE_MATCHED) return false;
-  if (sending && message->shipment.stream.active) return false;
+  if (sending && message->shipment.is_accepted) return false;
   return is_out_of_reach(message->comm, message->posting.source, absence) &&
          !(sending && absence->reason == REASON_FREED);
 }
@@ -157,7 +157,7 @@ void message_cancel_since(Comm *comm, uint64_t since) {
 
 void message_give_up(Message *message) {
   if (!message->comm || message->state != MESSAGE_SENDING || message_is_done(message)) return;
-  if (!message->shipment.stream.active) shipment_withdraw(&message->shipment);
+  if (!message->shipment.is_accepted) shipment_withdraw(&message->shipment);
 }
 
 void message_release(Message *message) {

@@ -45,7 +45,7 @@ void packet_finish(Call *call, int rank, Shipment *shipment) {
   Wait until = {
       .done = is_shipped, .hopeless = call->is_open ? NULL : partner_is_absent, .context = &wait};
   if (wait_until(&until)) return;
-  if (!shipment->stream.active) shipment_withdraw(shipment);
+  if (!shipment->is_accepted) shipment_withdraw(shipment);
   wait_until(&(Wait){.done = is_shipped, .context = &wait});
 }
 

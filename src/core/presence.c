@@ -21,6 +21,7 @@ typedef struct {
   Answer answer;
   bool is_asked; /* one question at a time, or a busy rank would drown in them */
   double asked_at;
+  uint64_t next_offer; /* the family's, at that time */
 } Presence;
 
 static bool is_leaving;
@@ -54,11 +55,14 @@ void presence_answered(Comm *comm, const Envelope *envelope) {
 }
 
 /* An answer about a scope holds only while this rank is inside it too. And a rank that knows of a
- * failure still finishes the collective that it is in. */
-static bool holds(const Comm *comm, const Answer *answer) {
+ * failure still finishes the collective that it is in, and takes offers into the receives that it
+ * has posted, so it says nothing of an offer made since the question. */
+static bool holds(const Comm *comm, const Presence *presence) {
+  const Answer *answer = &presence->answer;
   if (answer->reason == REASON_NONE) return false;
   if (answer->reason == REASON_ENDED || answer->reason == REASON_FREED) return true;
   if (comm->in_collective && answer->sequence >= comm->sequence) return false;
+  if (presence->is_asked || presence->next_offer != comm->family->next_offer) return false;
   return scope_is_running(comm->family, answer->scope);
 }
 
@@ -78,13 +82,14 @@ static void ask(Comm *comm, int rank, Presence *presence) {
   }
   presence->is_asked = true;
   presence->asked_at = now;
+  presence->next_offer = comm->family->next_offer;
   Envelope question = {.kind = ENVELOPE_QUESTION, .context = comm->context, .tag = rank};
   envelope_send(comm->family, comm_peer(comm, rank), &question, NULL, (Span){0});
 }
 
 static bool one_is_gone(Comm *comm, int rank, Absence *absence) {
   Presence *presence = map_get(&comm->presences, (uint64_t)rank);
-  if (!presence || !holds(comm, &presence->answer)) {
+  if (!presence || !holds(comm, presence)) {
     ask(comm, rank, presence);
     return false;
   }

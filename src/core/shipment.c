@@ -56,6 +56,7 @@ static bool is_resting(void *context) {
 
 static void add_stage(Shipment *shipment, int peer, bool pieces) {
   const Parcel *parcel = shipment->parcel;
+  shipment->is_accepted = true;
   shipment->is_last_stage = pieces || parcel_piece_count(parcel) == 0;
   if (!pieces) {
     stream_add(&shipment->stream, peer, (Span){parcel->head.data, parcel->head.size});

@@ -24,6 +24,7 @@ typedef struct {
   Family *family;
   const Parcel *parcel;
   uint64_t offer;
+  bool is_accepted; /* from then on it runs its course, also between its two stages */
   bool is_last_stage;
   bool is_orphan;
   Stream stream;
@@ -32,7 +33,7 @@ typedef struct {
 /* `parcel` is optional. It and the shipment must stay in place while the outcome is pending. */
 void shipment_start(Shipment *shipment, Family *family, int peer, Envelope envelope,
                     const void *note, const Parcel *parcel);
-/* Takes back a pending offer. Not while the stream is active. */
+/* Takes back a pending offer. Not once it is accepted. */
 void shipment_withdraw(Shipment *shipment);
 /* Lets a pending shipment go on from a copy, so that it and its parcel can be freed. Waits only for
  * bytes that the receiver has already asked for. */

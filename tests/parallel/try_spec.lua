@@ -180,6 +180,25 @@ describe("comm:try", function()
     mpi.waitall(sends)
   end)
 
+  several("lets a large send finish into a receive of a rank whose f has returned", function()
+    -- A long head, and a piece: the receiver asks for each in turn.
+    local value = { large(1) }
+    for index = 2, 5000 do value[index] = index + 0.5 end
+    local receiving
+    local ok, message = world:try(function()
+      if world.rank == 1 then
+        receiving = { world:irecv(0), world:irecv(0) }
+        os.execute("sleep 0.03")
+      elseif world.rank == 0 then
+        world:send(value, 1)
+        expect.raises(function() world:recv(1) end, "rank 1")
+        world:send(large(2), 1)
+      end
+    end)
+    assert(ok, message)
+    if receiving then expect.same({ value, large(2) }, mpi.waitall(receiving)) end
+  end)
+
   it("nests: an inner failure stays inside", function()
     local sending
     expect.same({ true, "outer message" }, { world:try(function()
