@@ -54,7 +54,6 @@ is_present() {
     lua-check) has_command luacheck ;;
     python3-numpy) find_python >/dev/null ;;
     libclang-rt-dev) has_libfuzzer ;;
-    procps) has_command ps ;;
     *) has_command "$1" ;;
   esac
 }
