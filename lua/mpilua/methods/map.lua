@@ -28,7 +28,6 @@ local OPTIONS = {
 ---@field root integer
 ---@field f function
 ---@field plan mpilua.MapPlan
----@field indices integer[] the item of each task
 ---@field items table by index
 ---@field outcome mpilua.MapOutcome
 
@@ -63,22 +62,29 @@ local function restore(records, items, count)
   return results, indices, unfinished
 end
 
-local function open_checkpoint(journal, path, items, count)
-  if not count or not path then return nil, {} end
-  return Checkpoint.open(journal, path, items, count)
-end
-
-local function make_plan(options, count, tasks, checkpoint)
+local function make_plan(options, count, indices, checkpoint)
   return {
     total = count,
-    tasks = tasks,
-    chunk = math.tointeger(math.min(options.chunk or 1, tasks + 1)),
+    tasks = #indices,
+    indices = indices,
+    chunk = math.tointeger(math.min(options.chunk or 1, #indices + 1)),
     keep_going = options.keep_going or false,
     root_works = options.root_works ~= false,
     progress = options.progress or false,
     checkpoint = options.checkpoint,
     header = checkpoint and checkpoint.header,
   }
+end
+
+-- On the root: the plan, the items still to do, the results already there, and the checkpoint.
+local function prepare(journal, options, items, count)
+  if not count then return nil end
+  local checkpoint, records = nil, {}
+  if options.checkpoint then
+    checkpoint, records = Checkpoint.open(journal, options.checkpoint, items, count)
+  end
+  local results, indices, unfinished = restore(records, items, count)
+  return make_plan(options, count, indices, checkpoint), unfinished, results, checkpoint
 end
 
 -- Returns why the task failed, or nil and the result as the checkpoint wants it.
@@ -104,7 +110,7 @@ local function run_tasks(job, desk)
   local plan = job.plan
   for first in desk.draw, desk do
     for task = first, math.min(first + plan.chunk - 1, plan.tasks) do
-      local index = job.indices[task]
+      local index = plan.indices[task]
       local cause, encoded = run_task(job, index)
       job.outcome.causes[index] = cause
       desk:finish(index, cause ~= nil, encoded)
@@ -193,15 +199,13 @@ return function(comm, f, items, given)
   local root, options, count = step.open(comm, NAME, check_arguments, comm, f, items, given)
   -- Resources are closed from C: after Ctrl-C at the prompt, no Lua code gets to finish.
   local journal <close> = helpers.journal()
-  local checkpoint, records =
-    step.run(comm, NAME, open_checkpoint, journal, options.checkpoint, items, count)
-  local results, indices, unfinished = step.run(comm, NAME, restore, records, items, count or 0)
+  local plan, unfinished, results, checkpoint =
+    step.run(comm, NAME, prepare, journal, options, items, count)
   local job = {
     comm = comm,
     root = root,
     f = f,
-    plan = comm:bcast(count and make_plan(options, count, #indices, checkpoint), root),
-    indices = comm:bcast(indices, root),
+    plan = comm:bcast(plan, root),
     items = comm:bcast(unfinished, root),
     outcome = { plain = {}, encoded = {}, causes = {} },
   }

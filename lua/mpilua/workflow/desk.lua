@@ -14,6 +14,7 @@ local DRAWN, FINISHED, FAILED, REPORT_DUE = 1, 2, 3, 4
 ---@class (exact) mpilua.MapPlan
 ---@field total integer the number of items
 ---@field tasks integer how many of them are to be done
+---@field indices integer[] the item of each task
 ---@field chunk integer
 ---@field keep_going boolean
 ---@field root_works boolean
