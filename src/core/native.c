@@ -1,5 +1,7 @@
 #include "core/native.h"
 
+#include "core/runtime.h"
+
 MPI_Datatype native_type(Dtype dtype) {
   const MPI_Datatype types[DTYPE_COUNT] = {
       MPI_INT8_T,          MPI_INT16_T,          MPI_INT32_T,  MPI_INT64_T, MPI_UINT8_T,
@@ -9,7 +11,8 @@ MPI_Datatype native_type(Dtype dtype) {
 }
 
 /* MPICH 4.0 compares unsigned types as signed, and with NaN or signed zeros its minimum and maximum
- * differ from rank to rank. Open MPI's vectorized sums of 8 and 16 bits saturate. */
+ * differ from rank to rank. Open MPI 5.0 saturates sums of 8 and 16 bits in the elements that fill
+ * a vector register, from 16 bytes on, and wraps around in the rest. */
 static bool mpi_gets_it_right(Builtin builtin, Dtype dtype) {
   switch (builtin) {
   case BUILTIN_SUM:
@@ -43,6 +46,10 @@ static void apply(Builtin builtin, const void *left, void *right, int count, MPI
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): the signature is MPI's. */
+static void sum(void *left, void *right, int *count, MPI_Datatype *type) {
+  apply(BUILTIN_SUM, left, right, *count, *type);
+}
+
 static void minimum(void *left, void *right, int *count, MPI_Datatype *type) {
   apply(BUILTIN_MIN, left, right, *count, *type);
 }
@@ -52,15 +59,28 @@ static void maximum(void *left, void *right, int *count, MPI_Datatype *type) {
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
-MPI_Op native_raw_operator(Builtin builtin, Dtype dtype) {
-  static MPI_Op ours[2];
-  static bool are_made;
-  bool orders = builtin == BUILTIN_MIN || builtin == BUILTIN_MAX;
-  if (!orders || dtype < DTYPE_UINT8 || dtype > DTYPE_UINT64) return predefined(builtin);
-  if (!are_made) {
-    MPI_Op_create(minimum, true, &ours[0]);
-    MPI_Op_create(maximum, true, &ours[1]);
-    are_made = true;
+/* All ranks must choose alike, so this cannot depend on a trial, or on the processor. */
+static MPI_User_function *replacement(Builtin builtin, Dtype dtype) {
+#ifdef OPEN_MPI
+  const bool sums_saturate = true;
+#else
+  const bool sums_saturate = false;
+#endif
+  bool is_unsigned = dtype >= DTYPE_UINT8 && dtype <= DTYPE_UINT64;
+  switch (builtin) {
+  case BUILTIN_SUM: return sums_saturate && dtype_size(dtype) < 4 ? sum : NULL;
+  case BUILTIN_MIN: return is_unsigned ? minimum : NULL;
+  case BUILTIN_MAX: return is_unsigned ? maximum : NULL;
+  default: return NULL;
   }
-  return ours[builtin == BUILTIN_MAX];
+}
+
+MPI_Op native_raw_operator(Builtin builtin, Dtype dtype) {
+  static MPI_Op ours[BUILTIN_COUNT];
+  static bool is_made[BUILTIN_COUNT];
+  MPI_User_function *function = replacement(builtin, dtype);
+  if (!function) return predefined(builtin);
+  if (!is_made[builtin]) runtime_check(MPI_Op_create(function, true, &ours[builtin]));
+  is_made[builtin] = true;
+  return ours[builtin];
 }

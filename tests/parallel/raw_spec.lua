@@ -65,6 +65,23 @@ for _, form in ipairs { "blocking", "nonblocking" } do
       end
     end)
 
+    it("wraps integers around, also in arrays that MPI vectorizes", function()
+      for _, dtype in ipairs { "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64" } do
+        local bits = tonumber(dtype:match("%d+"))
+        local function large(rank)
+          local array = mpi.zeros(dtype, 75)
+          for i = 1, #array do array[i] = (1 << bits - 1) - 1 - (i * (rank + 1)) % 50 end
+          return array
+        end
+        for _, op in ipairs { mpi.SUM, mpi.PROD } do
+          local wanted, result = large(0), mpi.zeros(dtype, 75)
+          for rank = 1, comm.size - 1 do wanted = op(wanted, large(rank)) end
+          call(comm, "allreduce", large(comm.rank), result, op)
+          expect.same(wanted, result, dtype)
+        end
+      end
+    end)
+
     it("orders unsigned integers as unsigned", function()
       for _, case in ipairs { { "uint8", 200 }, { "uint32", 1 << 31 }, { "uint64", -1 } } do
         local dtype, high = case[1], case[2]
