@@ -1,4 +1,6 @@
 /* Reduces a large array with MPI's own collectives, which a cluster's network may speed up. */
+#include <string.h>
+
 #include "core/activity.h"
 #include "core/bulk.h"
 #include "core/native.h"
@@ -9,7 +11,9 @@ static void reduce_slab(const Comm *comm, const Typed *typed, int audience, size
   size_t offset = first * dtype_size(typed->dtype);
   const void *input = (const char *)typed->input + offset;
   void *output = typed->output ? (char *)typed->output + offset : NULL;
-  if (input == output) input = MPI_IN_PLACE;
+  /* An allreduce must be in place on all ranks or on none, and each chooses its own output. */
+  if (output && output != input) memcpy(output, input, count * dtype_size(typed->dtype));
+  if (output) input = MPI_IN_PLACE;
   MPI_Datatype type = native_type(typed->dtype);
   MPI_Op op = native_operator(typed->builtin, typed->dtype);
   MPI_Request request = MPI_REQUEST_NULL;

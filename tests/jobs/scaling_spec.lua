@@ -49,6 +49,9 @@ describe("typed bulk collectives", function()
                            function(last) return tiled(lists.upto[last + 1]) end)
           local mine = tiled(lists[world.rank + 1])
           expect.same(tiled(lists.upto[3]), world:allreduce(mine, op, { out = mine }))
+          mine = tiled(lists[world.rank + 1])
+          local in_place_on_one = { out = world.rank == 1 and mine or nil }
+          expect.same(tiled(lists.upto[3]), world:allreduce(mine, op, in_place_on_one))
         end
         check(mpi.SUM, "float64", { { 1, 2, 3 }, { 10, 20, 30 }, { 0.5, 0, -3 },
                                     upto = { { 1, 2, 3 }, { 11, 22, 33 }, { 11.5, 22, 30 } } })
