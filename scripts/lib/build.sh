@@ -28,6 +28,13 @@ quietly() {
   fail "failed: $*"
 }
 
+# install_from_conda_forge PACKAGE FOLDER
+install_from_conda_forge() {
+  has_command micromamba || fail "please install micromamba, to fetch $1 from conda-forge"
+  say "installing $1 from conda-forge into $2"
+  quietly micromamba create -y -p "$2" -c conda-forge "$1"
+}
+
 # cached FOLDER NAME: prints a variable of CMake's cache.
 cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt"; }
 

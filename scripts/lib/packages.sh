@@ -54,6 +54,8 @@ is_present() {
     lua-check) has_command luacheck ;;
     python3-numpy) find_python >/dev/null ;;
     libclang-rt-dev) has_libfuzzer ;;
+    iproute2) PATH=$PATH:/usr/sbin:/sbin has_command ip ;;
+    procps) has_command ps ;;
     *) has_command "$1" ;;
   esac
 }
