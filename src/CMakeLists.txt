@@ -38,13 +38,25 @@ list(APPEND layer_objects $<TARGET_OBJECTS:embedded_sources>)
 # All layers, for the executable and the C tests.
 add_library(layers STATIC ${layer_objects})
 target_include_directories(layers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(layers PUBLIC lua_headers MPI::MPI_C ${LUA_LIBRARIES} m)
+target_link_libraries(layers PUBLIC lua_headers MPI::MPI_C ${LUA_LIBRARIES} m ${CMAKE_DL_LIBS})
 
-add_library(module MODULE ${layer_objects})
-target_link_libraries(module PRIVATE MPI::MPI_C m)
+# One file is both the C library and, through a link, Lua's module, so a process has one copy of it.
+set(abi_version 0)
+set(soname libmpilua.so.${abi_version})
+set_source_files_properties(binding/serial.c PROPERTIES COMPILE_DEFINITIONS
+                            MPILUA_SONAME="${soname}")
+add_library(module SHARED ${layer_objects})
+target_link_libraries(module PRIVATE MPI::MPI_C m ${CMAKE_DL_LIBS})
 # The module ends MPI when the process exits, which is after Lua has unloaded it.
 target_link_options(module PRIVATE LINKER:-z,nodelete)
-set_target_properties(module PROPERTIES OUTPUT_NAME mpilua PREFIX ""
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(module PRIVATE LINKER:--version-script=${exports})
+set_target_properties(module PROPERTIES OUTPUT_NAME mpilua SOVERSION ${abi_version}
+                      LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_custom_command(TARGET module POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ${soname} $<TARGET_FILE_DIR:module>/mpilua.so)
 
 add_subdirectory(host)
+# The executable holds all of the library. Under the library's name, it also stands in for it when a
+# kernel that links the library is loaded.
+target_link_options(mpilua PRIVATE LINKER:-soname,${soname})

@@ -6,22 +6,11 @@
 #include "binding/methods.h"
 #include "core/derive.h"
 
-enum { SPARE_COMMUNICATORS = 64 };
-
 typedef struct {
   Collective collective;
   Recipe recipe;
   Handle *handle;
 } Deriving;
-
-/* To the collector a communicator is a few bytes, so it would let MPI run out of them. */
-static void collect_dropped(lua_State *L) {
-  static size_t fewest;
-  if (comm_count() < fewest) fewest = comm_count();
-  if (comm_count() < 2 * fewest + SPARE_COMMUNICATORS && comm_count() < MOST_COMMUNICATORS) return;
-  lua_gc(L, LUA_GCCOLLECT);
-  fewest = comm_count();
-}
 
 static void make_handle(lua_State *L, void *context) {
   ((Deriving *)context)->handle = handle_new(L);
@@ -54,7 +43,7 @@ static void prepare_split(lua_State *L, void *context) {
 }
 
 static int derive(lua_State *L, const char *name, Derivation how, ProtectedStep prepare) {
-  if (how != DERIVE_LIGHT) collect_dropped(L);
+  if (how != DERIVE_LIGHT) handle_collect_dropped(L);
   Deriving deriving = {.recipe.how = how};
   collective_begin(&deriving.collective, L, name);
   Comm *comm = NULL;

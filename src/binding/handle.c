@@ -5,6 +5,9 @@
 #include "binding/embedded.h"
 #include "binding/entry.h"
 #include "binding/raw.h"
+#include "core/derive.h"
+
+enum { SPARE_COMMUNICATORS = 64 };
 
 static const char handle_tag;
 static const char inheritance_key;
@@ -125,4 +128,13 @@ Handle *handle_new(lua_State *L) {
   lua_setfield(L, -2, "raw");
   lua_pop(L, 1);
   return handle;
+}
+
+/* To the collector a communicator is a few bytes, so it would let MPI run out of them. */
+void handle_collect_dropped(lua_State *L) {
+  static size_t fewest;
+  if (comm_count() < fewest) fewest = comm_count();
+  if (comm_count() < 2 * fewest + SPARE_COMMUNICATORS && comm_count() < MOST_COMMUNICATORS) return;
+  lua_gc(L, LUA_GCCOLLECT);
+  fewest = comm_count();
 }

@@ -15,6 +15,8 @@ typedef struct {
 /* Pushes the table of methods, which finds those written in Lua when they are first used. */
 void handle_push_methods(lua_State *L);
 
+/* Collects garbage if communicators have piled up. Call it before making one. */
+void handle_collect_dropped(lua_State *L);
 /* Pushes one with no communicator yet, so that an owner is ready before there is one. */
 Handle *handle_new(lua_State *L);
 /* Never raises and never allocates. */

@@ -1,5 +1,6 @@
 #include "binding/serial.h"
 
+#include <dlfcn.h>
 #include <lauxlib.h>
 #include <limits.h>
 
@@ -91,9 +92,16 @@ static const luaL_Reg functions[] = {
 static const luaL_Reg internal_functions[] = {
     {"schedule_rounds", lua_schedule_rounds}, {"schedule_step", lua_schedule_step}, {NULL, NULL}};
 
+/* Lua loads a module with its symbols hidden from other modules, but kernels need the C API. */
+static void share_symbols(void) {
+  void *library = dlopen(MPILUA_SONAME, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+  if (library) dlclose(library);
+}
+
 int luaopen_mpilua_serial(lua_State *L) {
   /* One table for the life of the state, so that mpi.SUM stays mpi.SUM when required again. */
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, functions) == LUA_TTABLE) return 1;
+  share_symbols();
   serial_preload(L);
   luaL_newlib(L, functions);
   luaL_newlib(L, internal_functions);
@@ -127,5 +135,7 @@ void serial_preload(lua_State *L) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_pushcfunction(L, luaopen_mpilua_serial);
   lua_setfield(L, -2, "mpilua.serial");
+  lua_pushcfunction(L, luaopen_mpilua);
+  lua_setfield(L, -2, "mpilua");
   lua_pop(L, 1);
 }

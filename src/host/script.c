@@ -45,9 +45,6 @@ static int open_libraries(lua_State *L) {
   adapt_os_library(L);
   set_arguments(L, options);
   serial_preload(L);
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
-  lua_pushcfunction(L, luaopen_mpilua);
-  lua_setfield(L, -2, "mpilua");
   /* Opening it is collective, and a script may require it late or on some ranks only. */
   luaL_requiref(L, "mpilua", luaopen_mpilua, false);
   return 0;
