@@ -5,6 +5,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+option(MPILUA_ROCK "Install in the layout of a rock; the rockspec sets this" OFF)
 option(MPILUA_TESTS "Build the tests" OFF)
 option(MPILUA_WERROR "Treat compiler warnings as errors" OFF)
 option(MPILUA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -15,8 +16,10 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Installed programs keep to the MPI that they were built with, wherever that is.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
-find_package(MPI 3.1 REQUIRED COMPONENTS C)
+include(src/cmake/find_mpi.cmake)
 find_package(Lua 5.4 EXACT REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE MPILUA_VERSION="${PROJECT_VERSION}")
@@ -33,6 +36,7 @@ if(MPILUA_SANITIZE)
 endif()
 
 add_subdirectory(src)
+include(src/cmake/install.cmake)
 
 if(MPILUA_TESTS)
   enable_testing()

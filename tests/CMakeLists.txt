@@ -42,3 +42,7 @@ endif()
 # scripts/bench compiles its own, for the machine at hand; this one is for the linter.
 add_library(bench_workloads OBJECT bench/compare/workloads.c)
 target_link_libraries(bench_workloads PRIVATE MPI::MPI_C)
+
+# The specs build these against an installed tree; here they are for the warnings and the linter.
+add_library(c_examples OBJECT ../examples/embedding/simulation.c ../examples/kernel/histogram.c)
+target_link_libraries(c_examples PRIVATE layers)

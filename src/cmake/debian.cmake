@@ -1,0 +1,13 @@
+# `cpack` makes a Debian package.
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "mpilua maintainers")
+set(CPACK_PACKAGE_DESCRIPTION
+    "MPI collectives on any Lua value, with Lua functions as operators.
+It has the interpreter mpilua, the module for Lua 5.4, and a C library.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_PROJECT_CONFIG_FILE ${staging}/debian_dependencies.cmake)
+configure_file(src/cmake/debian_dependencies.cmake.in ${CPACK_PROJECT_CONFIG_FILE} @ONLY)
+include(CPack)
