@@ -1,4 +1,4 @@
----@meta
+---@meta mpilua.lab
 
 ---The operator lab, `require "mpilua.lab"`. It needs no launcher and no other rank.
 ---@class mpilua.Lab
@@ -56,3 +56,5 @@ function Trace:text(options) end
 ---@param options? {ranks?: integer}
 ---@return string
 function Trace:svg(options) end
+
+return lab

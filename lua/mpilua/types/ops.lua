@@ -1,4 +1,4 @@
----@meta
+---@meta mpilua.ops
 
 ---Ready operators, `require "mpilua.ops"`. Each is a plain function that may change its operands.
 ---@class mpilua.Ops
@@ -68,3 +68,5 @@ function ops.moments_of(numbers) end
 ---@param x number
 ---@return mpilua.Moments
 function ops.moments_add(record, x) end
+
+return ops

@@ -1,4 +1,4 @@
----@meta
+---@meta mpilua
 
 ---The module. Requiring it starts MPI if nobody has; there is no init or finalize call.
 ---Ranks count from 0. Lists count from 1, so a rank list has rank `r` at `list[r + 1]`.
@@ -49,3 +49,5 @@ function mpi.partition(n, parts, rank) end
 ---@param counts integer[]
 ---@return integer[]
 function mpi.offsets(counts) end
+
+return mpi
