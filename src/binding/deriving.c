@@ -97,8 +97,9 @@ static int fields(lua_State *L) {
 
 /* members(comm, name): the rank in the world of each of its ranks, as a rank list. */
 static int members(lua_State *L) {
-  const Comm *comm = handle_check(L, 1, luaL_checkstring(L, 2));
-  lua_createtable(L, comm->size, 0);
+  const char *name = luaL_checkstring(L, 2);
+  lua_newtable(L); /* first, since a finalizer that it runs may free the communicator */
+  const Comm *comm = handle_check(L, 1, name);
   for (int rank = 0; rank < comm->size; rank++) {
     lua_pushinteger(L, comm_world_rank(comm, rank));
     lua_rawseti(L, -2, rank + 1);

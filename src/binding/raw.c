@@ -33,6 +33,11 @@ RawCall raw_begin(lua_State *L, const char *name) {
   return (RawCall){.L = L, .name = name, .comm = comm, .type = MPI_DATATYPE_NULL};
 }
 
+void raw_check_again(const RawCall *call) {
+  const Raw *raw = lua_touserdata(call->L, SLOT_SELF);
+  entry_set_caller(call->name, handle_use(call->L, raw->handle, call->name)->rank);
+}
+
 void raw_keep(RawCall *call, int index) {
   int *free_place = call->kept;
   while (*free_place) free_place++;
@@ -106,6 +111,7 @@ static int run_nonblocking(lua_State *L) {
   const RawOperation *operation = lua_touserdata(L, lua_upvalueindex(1));
   RawCall call = raw_begin(L, operation->nonblocking_name);
   Request *request = request_new(L, sizeof(RawRequest), &raw_request_kind, call.name);
+  raw_check_again(&call);
   int index = lua_gettop(L);
   RawPending *pending = &CONTAINER_OF(request, RawRequest, request)->pending;
   call.request = &pending->request;

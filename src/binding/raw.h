@@ -37,6 +37,8 @@ void raw_push(lua_State *L, int index);
 
 /* Raises unless the first argument is a raw layer that can be used now. */
 RawCall raw_begin(lua_State *L, const char *name);
+/* After anything that allocates, since a finalizer may have freed the communicator meanwhile. */
+void raw_check_again(const RawCall *call);
 /* After this, nothing may raise until raw_end, which raises for an error code of MPI's. */
 void raw_ready(RawCall *call);
 void raw_end(const RawCall *call, int code);

@@ -41,6 +41,7 @@ int raw_block_count(RawCall *call, const Array *whole, const Array *part, bool i
 int *raw_layout_room(RawCall *call, int layouts) {
   size_t bytes = 2 * (size_t)layouts * (size_t)call->comm->size * sizeof(int);
   int *room = lua_newuserdatauv(call->L, bytes, 0);
+  raw_check_again(call);
   raw_keep(call, lua_gettop(call->L));
   return room;
 }

@@ -72,6 +72,7 @@ int raw_sendrecv(lua_State *L) {
   Address to = read_transfer(&sending, SLOT_FIRST, false);
   Address from = read_transfer(&receiving, SLOT_FIRST + 3, true);
   if (payload_check_overlap(L, from.buffer, to.buffer)) to.buffer = push_copy(L, to.buffer);
+  raw_check_again(&sending);
   RawPending send;
   RawPending receive;
   sending.request = &send.request;

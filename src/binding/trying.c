@@ -8,13 +8,13 @@
 
 enum { FUNCTION = 2, ROOM = 3 * SLOT_COUNT };
 
-static bool enter(lua_State *L, Comm *comm, Scope *scope) {
+static bool enter(lua_State *L, Scope *scope) {
   Operator unused;
   int top = lua_gettop(L);
   bool is_callable = top >= FUNCTION && operator_identify(L, FUNCTION, &unused);
   const char *type = luaL_typename(L, FUNCTION);
   Collective collective;
-  collective_begin_on(&collective, L, top, comm, "try");
+  collective_begin_on(&collective, L, top, handle_check(L, SLOT_SELF, "try"), "try");
   if (!is_callable) call_fail(&collective.call, "it needs a function to call, not %s", type);
   scope_enter(&collective.call, scope);
   lua_settop(L, top);
@@ -87,10 +87,9 @@ static bool call_function(lua_State *L) {
 }
 
 static int try_function(lua_State *L) {
-  Comm *comm = handle_check(L, SLOT_SELF, "try");
   luaL_checkstack(L, ROOM, NULL);
   Scope scope;
-  if (!enter(L, comm, &scope)) return entry_raise(L);
+  if (!enter(L, &scope)) return entry_raise(L);
   bool raised = !call_function(L);
   int failed_rank = NOBODY;
   bool all_met = leave(L, &scope, raised, &failed_rank);

@@ -18,6 +18,29 @@ describe("communicators", function()
     ]] }
   end)
 
+  it("are an error, not a crash, if a finalizer frees one in the middle of a call", function()
+    scripted.succeed { env = { MALLOC_PERTURB_ = 165 }, script = [[
+      local buffer, one, zero = mpi.zeros("int8", 1), { 1 }, { 0 }
+      for _, call in ipairs {
+        function(comm) comm.raw:ibarrier() end,
+        function(comm) comm.raw:allgatherv(buffer, buffer, one, zero) end,
+        function(comm) comm.raw:sendrecv(buffer, 0, 0, buffer) end,
+        function(comm) comm:group() end,
+      } do
+        local comm = world:dup()
+        call(comm)
+        -- The next allocation runs a whole cycle.
+        collectgarbage("incremental", 100, 1000, 40)
+        collectgarbage("stop")
+        setmetatable({}, { __gc = function() comm:free() end })
+        expect.raises(function()
+          collectgarbage("restart")
+          call(comm)
+        end, "freed")
+      end
+    ]] }
+  end)
+
   it("are split by node", function()
     -- That setting has MPICH treat each rank as a node of its own.
     scripted.succeed { ranks = 3, env = { MPIR_CVAR_NOLOCAL = false }, script = [[
