@@ -59,6 +59,7 @@ bool collective_step(Collective *collective, ProtectedStep step) {
 
 bool collective_finish(Collective *collective) {
   bool succeeded = call_end(&collective->call, entry_new_message());
+  if (!succeeded && call_failed_elsewhere(&collective->call)) entry_blame_another();
   parcel_free(&collective->parcel);
   if (collective->landing.head.data) parcel_free(&collective->landing);
   for (size_t i = 0; i < collective_entry_count(collective); i++)

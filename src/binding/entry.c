@@ -11,6 +11,7 @@ static bool is_busy;
 static const Observer *watching;
 /* Not on the stack or the heap of a call, since raising it jumps past any code to free it. */
 static Buffer message;
+static bool blames_another;
 
 /* Steps do not nest, since calls do not. */
 static struct {
@@ -116,7 +117,18 @@ Description entry_describe(lua_State *L, const char *name) {
 
 Buffer *entry_new_message(void) {
   message.size = 0;
+  blames_another = false;
   return &message;
+}
+
+void entry_blame_another(void) {
+  blames_another = true;
+}
+
+bool entry_is_anothers_error(lua_State *L, int index) {
+  return blames_another && lua_type(L, index) == LUA_TSTRING &&
+         lua_rawlen(L, index) == message.size &&
+         memcmp(lua_tostring(L, index), message.data, message.size) == 0;
 }
 
 int entry_raise(lua_State *L) {

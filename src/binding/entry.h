@@ -49,6 +49,10 @@ Description entry_describe(lua_State *L, const char *name);
 /* An empty buffer for the message of a call's error, which entry_raise then raises. */
 Buffer *entry_new_message(void);
 int entry_raise(lua_State *L);
+/* Marks that message as telling of another rank's failure, until there is a new one. */
+void entry_blame_another(void);
+/* Is the value at `index` a message so marked? Never raises. */
+bool entry_is_anothers_error(lua_State *L, int index);
 /* Raises "job.lua:3: send failed on rank 1: cause". */
 int entry_raise_cause(lua_State *L, const char *name, int rank, Span cause);
 int entry_raise_absence(lua_State *L, const char *name, const Comm *comm, const Absence *absence);

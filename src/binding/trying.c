@@ -91,6 +91,7 @@ static int try_function(lua_State *L) {
   Scope scope;
   if (!enter(L, &scope)) return entry_raise(L);
   bool raised = !call_function(L);
+  if (raised && entry_is_anothers_error(L, -1)) scope.blame = BLAME_ANOTHER;
   int failed_rank = NOBODY;
   bool all_met = leave(L, &scope, raised, &failed_rank);
   if (all_met && failed_rank != NOBODY) return report_failure(L, &scope, failed_rank);

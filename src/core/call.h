@@ -62,6 +62,12 @@ static inline bool call_is_sound(const Call *call) {
   return !call->has_failed && ballot_is_clean(&call->agreed);
 }
 
+/* Was the lowest rank that failed by itself another one? */
+static inline bool call_failed_elsewhere(const Call *call) {
+  const Ballot *agreed = &call->agreed;
+  return !agreed->absent && agreed->culprit != NOBODY && agreed->culprit != call->comm->rank;
+}
+
 /* A pass with no data: the opening, or a later check. False, on all ranks, if the call is over. */
 bool call_agree(Call *call);
 
