@@ -15,7 +15,7 @@ local function ints(...) return mpi.zeros("int32", ...) end
 -- Calls the method with the `bad` arguments on the culprit, and the `good` ones elsewhere.
 local function call_with(culprit, name, good, bad)
   return function()
-    world[name](world, table.unpack(world.rank == culprit and bad or good, 1, 3))
+    world[name](world, table.unpack(world.rank == culprit and bad or good, 1, 4))
   end
 end
 
