@@ -11,6 +11,13 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define IGNORING_LEAKS(call) (__lsan_disable(), (void)(call), __lsan_enable())
+#else
+#define IGNORING_LEAKS(call) (call)
+#endif
+
 #include "prompt/candidates.h"
 #include "prompt/history.h"
 #include "prompt/signals.h"
@@ -114,7 +121,8 @@ static void bind_keys(EditLine *line) {
       {"\\e[1~", "ed-move-to-beg"},  {"\\e[4~", "ed-move-to-end"},
       {"\\e[1;5D", "ed-prev-word"},  {"\\e[1;5C", "em-next-word"}};
   el_set(line, EL_EDITOR, "emacs");
-  el_set(line, EL_ADDFN, "mpilua-complete", "Complete a name", on_tab);
+  /* libedit copies the two strings and never frees them. */
+  IGNORING_LEAKS(el_set(line, EL_ADDFN, "mpilua-complete", "Complete a name", on_tab));
   for (size_t i = 0; i < sizeof bindings / sizeof bindings[0]; i++)
     el_set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL);
 }

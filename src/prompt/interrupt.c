@@ -13,7 +13,7 @@
 #include "prompt/cue.h"
 
 #define TICK_SIGNAL (SIGRTMIN + 3)
-enum { TICK_NANOSECONDS = 50 * 1000 * 1000, COROUTINE_INSTRUCTIONS = 10000 };
+enum { TICK_NANOSECONDS = 50 * 1000 * 1000, COROUTINE_INSTRUCTIONS = 10000, WORK_PER_HOOK = 20 };
 /* After the first error, __close handlers get this long. Then every instruction raises. */
 static const double CLEAN_UP_SECONDS = 0.25;
 
@@ -32,6 +32,7 @@ static volatile struct {
   lua_Hook function;
   int mask;
   int count;
+  double not_again_before; /* in processor time */
 } borrowed;
 
 static void look_up(void) {
@@ -69,17 +70,31 @@ static void hook(lua_State *L, lua_Debug *event) {
   lua_error(L);
 }
 
+static double processor_seconds(void) {
+  struct timespec used;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+/* Setting a hook visits every frame. In deep recursion on a crowded core, doing so at each tick
+ * would leave no time for the statement. */
+static void borrow_hook(void) {
+  double start = processor_seconds();
+  if (start < borrowed.not_again_before) return;
+  borrowed.function = lua_gethook(main_state);
+  borrowed.mask = lua_gethookmask(main_state);
+  borrowed.count = lua_gethookcount(main_state);
+  lua_sethook(main_state, hook, LUA_MASKCOUNT, 1);
+  borrowed.not_again_before = start + WORK_PER_HOOK * (processor_seconds() - start);
+}
+
 static void on_tick(int number) {
   if (!pthread_equal(pthread_self(), main_thread)) {
     pthread_kill(main_thread, number);
     return;
   }
   tick_due = true;
-  if (!stoppable || lua_gethook(main_state) == hook) return;
-  borrowed.function = lua_gethook(main_state);
-  borrowed.mask = lua_gethookmask(main_state);
-  borrowed.count = lua_gethookcount(main_state);
-  lua_sethook(main_state, hook, LUA_MASKCOUNT, 1);
+  if (stoppable && lua_gethook(main_state) != hook) borrow_hook();
 }
 
 /* Stands in for coroutine.create or coroutine.wrap, which is its upvalue. Calling that directly
@@ -143,6 +158,7 @@ static void tick_every(long nanoseconds) {
 void interrupt_begin(void) {
   cued = false;
   first_raised_at = 0;
+  borrowed.not_again_before = 0;
   wait_set_observer(look_up);
   tick_every(TICK_NANOSECONDS);
 }
