@@ -1,4 +1,5 @@
 -- Checks of arguments. Each gives the cause of a failure or nil, and leaves raising to its caller.
+local native = require("mpilua.serial").internal
 local show = require "mpilua.show"
 
 local arguments = {}
@@ -25,8 +26,7 @@ end
 ---@param value any
 ---@return boolean
 function arguments.is_callable(value)
-  local metatable = debug.getmetatable(value)
-  return type(value) == "function" or metatable ~= nil and rawget(metatable, "__call") ~= nil
+  return native.operator_name(value) ~= nil
 end
 
 ---@alias mpilua.OptionKind "any"|"count"|"positive"|"integer"|"nonnegative"|"function"

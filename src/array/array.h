@@ -16,6 +16,7 @@ typedef struct {
 /* NULL if the value is no array. Never raises and never allocates. */
 Array *array_test(lua_State *L, int index);
 Array *array_check(lua_State *L, int argument);
+Dtype array_check_dtype(lua_State *L, int argument);
 
 /* These push an array. They raise if the layout overflows or memory runs out. */
 Array *array_new(lua_State *L, const Layout *layout);              /* uninitialized */
@@ -26,6 +27,8 @@ Array *array_adopt(lua_State *L, const Layout *layout, void **block);
 Array *array_view(lua_State *L, int base, const Layout *layout, void *data);
 
 void array_push_element(lua_State *L, Dtype dtype, const void *element);
+/* Pushes the element as text. */
+const char *array_describe_element(lua_State *L, Dtype dtype, const void *element);
 /* Raises if the value at `index` does not fit the dtype. */
 void array_store_element(lua_State *L, int index, Dtype dtype, void *element);
 

@@ -50,7 +50,7 @@ void bulk_convert(lua_State *L, const Array *array, Dtype dtype, void *out) {
   if (done == array->count) return;
   luaL_error(L, "element %I of the array %s, %s, does not fit dtype %s", (lua_Integer)done + 1,
              array_describe(L, &array->layout),
-             format_element(L, from, (char *)array->data + done * dtype_size(from)),
+             array_describe_element(L, from, (char *)array->data + done * dtype_size(from)),
              dtype_name(dtype));
 }
 

@@ -26,26 +26,27 @@ static double shortest_decimal(float value) {
   return value;
 }
 
-const char *format_element(lua_State *L, Dtype dtype, const void *element) {
+const char *array_describe_element(lua_State *L, Dtype dtype, const void *element) {
   if (dtype_is_complex(dtype)) {
     Dtype part = dtype_part(dtype);
-    const char *re = format_element(L, part, element);
-    const char *im = format_element(L, part, (const char *)element + dtype_size(part));
+    const char *re = array_describe_element(L, part, element);
+    const char *im = array_describe_element(L, part, (const char *)element + dtype_size(part));
     lua_pushfstring(L, "{%s, %s}", re, im);
     lua_replace(L, -3);
     lua_pop(L, 1);
     return lua_tostring(L, -1);
   }
+  array_push_element(L, dtype, element);
   if (dtype == DTYPE_UINT64) {
     char text[NUMBER_SIZE];
-    snprintf(text, sizeof text, "%" PRIu64, *(const uint64_t *)element);
-    return lua_pushstring(L, text);
+    snprintf(text, sizeof text, "%" PRIu64, (uint64_t)lua_tointeger(L, -1));
+    lua_pushstring(L, text);
+  } else if (dtype == DTYPE_FLOAT32) {
+    lua_pushnumber(L, shortest_decimal((float)lua_tonumber(L, -1)));
+  } else {
+    luaL_tolstring(L, -1, NULL);
   }
-  if (dtype == DTYPE_BOOL) return lua_pushstring(L, *(const uint8_t *)element ? "true" : "false");
-  if (dtype == DTYPE_FLOAT32)
-    lua_pushnumber(L, shortest_decimal(*(const float *)element));
-  else
-    array_push_element(L, dtype, element);
+  lua_remove(L, -2);
   return lua_tostring(L, -1);
 }
 
@@ -66,7 +67,7 @@ static void add_list(Printer *printer, int axis, const char *data, size_t bytes)
     if (axis + 1 < printer->layout->axes) {
       add_list(printer, axis + 1, entry, bytes / length);
     } else {
-      format_element(printer->text.L, printer->layout->dtype, entry);
+      array_describe_element(printer->text.L, printer->layout->dtype, entry);
       luaL_addvalue(&printer->text);
     }
   }

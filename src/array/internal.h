@@ -23,7 +23,6 @@ size_t array_checked_bytes(lua_State *L, const Layout *layout);
 bool array_overlaps(const Array *left, const Array *right);
 /* Raises unless the two have one dtype and shape. `what` is the operation, for the message. */
 void array_check_alike(lua_State *L, const char *what, const Array *left, const Array *right);
-Dtype array_check_dtype(lua_State *L, int argument);
 /* The lengths of the axes are the arguments from `first` on, or one list there. */
 void array_check_shape(lua_State *L, int first, Layout *layout);
 
@@ -50,10 +49,6 @@ void bulk_repeat(void *out, size_t bytes, const void *element, size_t size);
 const Array *bulk_check_source(lua_State *L, int argument, Dtype dtype);
 /* Copies the list or array at `argument` into `array`, or raises with `array` unchanged. */
 void bulk_assign(lua_State *L, Array *array, int argument);
-
-/* format.c */
-/* Pushes an element's text. */
-const char *format_element(lua_State *L, Dtype dtype, const void *element);
 
 /* region.c */
 /* Pushes a copy whose axis i is the array's axis order[i], or with NULL has the axes reversed. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "array/internal.h"
+#include "base/cast.h"
 #include "base/npy.h"
 #include "base/partition.h"
 #include "base/replacement.h"
@@ -80,7 +81,7 @@ static void push_rows(lua_State *L, const Reader *reader, size_t first, size_t r
         axis ? header->layout.shape[axis] : rows;
   Array *array = array_new(L, &stored);
   if (array->count) read_runs(L, reader, array, first, rows);
-  if (header->swapped) npy_swap_bytes(stored.dtype, array->data, array->count);
+  if (header->swapped) cast_swap_bytes(stored.dtype, array->data, array->bytes);
   if (stored.dtype == DTYPE_BOOL) element_normalize_bools(array->data, array->count);
   if (header->fortran_order && stored.axes > 1) region_transposed(L, array, NULL);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "array/internal.h"
+#include "array/options.h"
 #include "base/strided.h"
 
 /* Reads a list with an integer for each axis. */
@@ -80,12 +81,7 @@ static Strided locate(lua_State *L, const Array *array, const lua_Integer *low,
 /* Pushes the array that the options name as `out`, or else a new one. */
 static Array *push_out(lua_State *L, int options, const Layout *layout) {
   if (lua_isnoneornil(L, options)) return array_new(L, layout);
-  luaL_checktype(L, options, LUA_TTABLE);
-  for (lua_pushnil(L); lua_next(L, options); lua_pop(L, 2)) {
-    const char *key = luaL_tolstring(L, -2, NULL);
-    if (strcmp(key, "out") != 0)
-      luaL_argerror(L, options, lua_pushfstring(L, "unknown option '%s'", key));
-  }
+  options_check(L, options, (const char *const[]){"out", NULL});
   if (lua_getfield(L, options, "out") == LUA_TNIL) return array_new(L, layout);
   Array *out = array_test(L, -1);
   if (out && layout_equal(&out->layout, layout)) return out;

@@ -176,6 +176,22 @@ const void *cast_if_needed(Dtype to, void *room, Dtype from, const void *in, siz
   return room;
 }
 
+#define SWAP_EACH(bits)                                                                            \
+  typedef uint##bits##_t SIMD_UNALIGNED Number##bits;                                              \
+  if (width == sizeof(Number##bits))                                                               \
+    for (size_t i = 0; i < bytes / width; i++)                                                     \
+      ((Number##bits *)numbers)[i] = __builtin_bswap##bits(((Number##bits *)numbers)[i]);
+
+SIMD_CLONED static void swap_numbers(void *numbers, size_t bytes, size_t width) {
+  SWAP_EACH(16)
+  SWAP_EACH(32)
+  SWAP_EACH(64)
+}
+
+void cast_swap_bytes(Dtype dtype, void *elements, size_t bytes) {
+  swap_numbers(elements, bytes, dtype_size(dtype_part(dtype)));
+}
+
 Dtype cast_widest(Dtype dtype) {
   if (dtype == DTYPE_UINT64) return DTYPE_UINT64;
   if (dtype_is_integer(dtype) || dtype == DTYPE_BOOL) return DTYPE_INT64;

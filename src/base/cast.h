@@ -12,6 +12,9 @@ size_t cast_elements(Dtype to, void *out, Dtype from, const void *in, size_t cou
 /* For a cast that cannot stop short. Returns `in` if it has the dtype already, and else `room`. */
 const void *cast_if_needed(Dtype to, void *room, Dtype from, const void *in, size_t count);
 
+/* Reverses the bytes of every number in the elements, which need not be aligned. */
+void cast_swap_bytes(Dtype dtype, void *elements, size_t bytes);
+
 /* The dtype of 64-bit numbers that holds every value of this one. */
 Dtype cast_widest(Dtype dtype);
 

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/simd.h"
-
 enum { MAGIC_SIZE = 6, LENGTH_AT = 8, ALIGNMENT = 64, WORD_SIZE = 24 };
 enum { HAS_DESCR = 1, HAS_ORDER = 2, HAS_SHAPE = 4, HAS_ALL = 7 };
 
@@ -208,18 +206,4 @@ size_t npy_format(const Layout *layout, char header[NPY_HEADER_SIZE]) {
   memcpy(header, magic, MAGIC_SIZE);
   memcpy(header + MAGIC_SIZE, version_and_length, sizeof version_and_length);
   return size;
-}
-
-#define SWAP_EACH(bits)                                                                            \
-  for (size_t i = 0; i < bytes / ((bits) / 8); i++)                                                \
-    ((uint##bits##_t *)numbers)[i] = __builtin_bswap##bits(((uint##bits##_t *)numbers)[i]);
-
-SIMD_CLONED static void swap_numbers(void *numbers, size_t bytes, size_t width) {
-  if (width == 2) SWAP_EACH(16)
-  if (width == 4) SWAP_EACH(32)
-  if (width == 8) SWAP_EACH(64)
-}
-
-void npy_swap_bytes(Dtype dtype, void *elements, size_t count) {
-  swap_numbers(elements, count * dtype_size(dtype), dtype_size(dtype_part(dtype)));
 }

@@ -23,7 +23,4 @@ bool npy_parse(const char *start, size_t size, uint64_t file_size, NpyHeader *he
 /* Writes the header for a row-major array in this machine's byte order, and returns its size. */
 size_t npy_format(const Layout *layout, char header[NPY_HEADER_SIZE]);
 
-/* Reverses the bytes of every number in the elements. */
-void npy_swap_bytes(Dtype dtype, void *elements, size_t count);
-
 #endif

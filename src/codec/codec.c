@@ -2,11 +2,11 @@
 
 #include <lauxlib.h>
 
+#include "array/options.h"
 #include "base/checksum.h"
 #include "codec/decoder.h"
 #include "codec/encoder.h"
 #include "codec/names.h"
-#include "codec/options.h"
 #include "codec/scalar.h"
 #include "codec/stored.h"
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/dtype.h"
+#include "base/cast.h"
 
 typedef enum {
   TAG_NIL = 0x00,
@@ -91,16 +91,7 @@ static inline unsigned char format_pair_class(size_t pairs) {
 
 /* Turns elements between this machine's byte order and that of files, in either direction. */
 static inline void format_order_elements(unsigned char *elements, size_t bytes, Dtype dtype) {
-  if (FORMAT_NATIVE_ORDER) return;
-  size_t width =
-      dtype_size(dtype) / (dtype == DTYPE_COMPLEX64 || dtype == DTYPE_COMPLEX128 ? 2 : 1);
-  for (unsigned char *part = elements; part < elements + bytes; part += width) {
-    for (size_t low = 0, high = width - 1; low < high; low++, high--) {
-      unsigned char byte = part[low];
-      part[low] = part[high];
-      part[high] = byte;
-    }
-  }
+  if (!FORMAT_NATIVE_ORDER) cast_swap_bytes(dtype, elements, bytes);
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <lauxlib.h>
 
-#include "codec/options.h"
+#include "array/options.h"
 
 /* Their addresses are keys in Lua's registry. */
 static char by_name, by_value;

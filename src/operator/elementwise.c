@@ -30,29 +30,15 @@ static int call_on_the_rest(lua_State *L) {
   return 0;
 }
 
-static void push_element_text(lua_State *L, Dtype dtype, const char *element) {
-  array_push_element(L, dtype, element);
-  int value = lua_gettop(L);
-  if (lua_istable(L, value)) {
-    lua_rawgeti(L, value, 1);
-    lua_rawgeti(L, value, 2);
-    lua_pushfstring(L, "{%f, %f}", lua_tonumber(L, -2), lua_tonumber(L, -1));
-  } else {
-    luaL_tolstring(L, value, NULL);
-  }
-  lua_copy(L, -1, value);
-  lua_settop(L, value);
-}
-
 /* The elements are named by value: a collective hands them over in pieces, so their index in the
  * array is not known here. */
 static void raise_with_elements(lua_State *L, const Run *run) {
   if (lua_type(L, -1) == LUA_TSTRING && run->done < run->count) {
     size_t offset = run->done * dtype_size(run->dtype);
     lua_pushliteral(L, " (combining the elements ");
-    push_element_text(L, run->dtype, run->left + offset);
+    array_describe_element(L, run->dtype, run->left + offset);
     lua_pushliteral(L, " and ");
-    push_element_text(L, run->dtype, run->right + offset);
+    array_describe_element(L, run->dtype, run->right + offset);
     lua_pushliteral(L, ")");
     lua_concat(L, 6);
   }

@@ -86,16 +86,10 @@ static int lua_operator_tostring(lua_State *L) {
   return 1;
 }
 
-static Dtype check_dtype(lua_State *L, int argument) {
-  Dtype dtype = DTYPE_COUNT;
-  luaL_argcheck(L, dtype_from_name(luaL_checkstring(L, argument), &dtype), argument, "not a dtype");
-  return dtype;
-}
-
 /* elementwise:translated(dtype) -> true | false, reason */
 static int lua_operator_translated(lua_State *L) {
   luaL_checkudata(L, 1, ELEMENTWISE_TYPE);
-  Dtype dtype = check_dtype(L, 2);
+  Dtype dtype = array_check_dtype(L, 2);
   elementwise_push_function(L, 1);
   return vector_push_verdict(L, -1, (VectorSignature){dtype, dtype, 2});
 }
@@ -103,8 +97,8 @@ static int lua_operator_translated(lua_State *L) {
 /* mpi.translated(f, dtype [, result_dtype]) -> true | false, reason */
 static int lua_translated(lua_State *L) {
   if (luaL_testudata(L, 1, ELEMENTWISE_TYPE)) return lua_operator_translated(L);
-  Dtype input = check_dtype(L, 2);
-  Dtype output = lua_isnoneornil(L, 3) ? input : check_dtype(L, 3);
+  Dtype input = array_check_dtype(L, 2);
+  Dtype output = lua_isnoneornil(L, 3) ? input : array_check_dtype(L, 3);
   luaL_argexpected(L, object_is_callable(L, 1), 1, "function");
   return vector_push_verdict(L, 1, (VectorSignature){input, output, 1});
 }

@@ -1,6 +1,6 @@
-/* The options tables of the codec's Lua functions. */
-#ifndef MPILUA_CODEC_OPTIONS_H
-#define MPILUA_CODEC_OPTIONS_H
+/* The options tables of functions that involve no other rank. */
+#ifndef MPILUA_ARRAY_OPTIONS_H
+#define MPILUA_ARRAY_OPTIONS_H
 
 #include <lua.h>
 

@@ -1,4 +1,4 @@
-#include "codec/options.h"
+#include "array/options.h"
 
 #include <lauxlib.h>
 #include <stdbool.h>
