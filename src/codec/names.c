@@ -1,7 +1,9 @@
 #include "codec/names.h"
 
 #include <lauxlib.h>
+#include <string.h>
 
+#include "array/array.h"
 #include "array/options.h"
 
 /* Their addresses are keys in Lua's registry. */
@@ -27,6 +29,16 @@ bool names_push_registration(lua_State *L, int index) {
   lua_pushvalue(L, index);
   bool found = lua_rawget(L, -2) == LUA_TTABLE;
   lua_remove(L, -2);
+  return found;
+}
+
+bool names_has(lua_State *L, int index, int entry) {
+  int top = lua_gettop(L);
+  lua_pushvalue(L, index);
+  bool found = lua_rawgetp(L, LUA_REGISTRYINDEX, &by_value) == LUA_TTABLE;
+  lua_insert(L, -2);
+  found = found && lua_rawget(L, -2) == LUA_TTABLE && lua_rawgeti(L, -1, entry) != LUA_TNIL;
+  lua_settop(L, top);
   return found;
 }
 
@@ -74,11 +86,9 @@ static void add_hooks(lua_State *L, int argument) {
   }
 }
 
-int names_register(lua_State *L) {
-  enum { NAME = 1, VALUE, HOOKS, REGISTRATION };
-  luaL_checktype(L, NAME, LUA_TSTRING);
-  luaL_argexpected(L, lua_istable(L, VALUE) || lua_isfunction(L, VALUE) || lua_isuserdata(L, VALUE),
-                   VALUE, "table, function or userdata");
+enum { NAME = 1, VALUE, HOOKS, REGISTRATION };
+
+int names_register_own(lua_State *L) {
   lua_settop(L, HOOKS);
   lua_createtable(L, NAMES_DECODE, 0);
   lua_pushvalue(L, NAME);
@@ -98,4 +108,17 @@ int names_register(lua_State *L) {
   }
   if (replaces) retire(L, names, values, lua_gettop(L));
   return 0;
+}
+
+int names_register(lua_State *L) {
+  static const char reserved[] = "mpilua.";
+  luaL_checktype(L, NAME, LUA_TSTRING);
+  luaL_argcheck(L, strncmp(lua_tostring(L, NAME), reserved, strlen(reserved)) != 0, NAME,
+                "names that start with 'mpilua.' are reserved");
+  luaL_argexpected(L, lua_istable(L, VALUE) || lua_isfunction(L, VALUE) || lua_isuserdata(L, VALUE),
+                   VALUE, "table, function or userdata");
+  /* The calls that join, cut and combine arrays go by their elements, and would ignore the name. */
+  luaL_argcheck(L, !array_test(L, VALUE), VALUE,
+                "an array always travels by value; register a table that holds it");
+  return names_register_own(L);
 }

@@ -11,6 +11,11 @@ enum { NAMES_NAME = 1, NAMES_VALUE, NAMES_ENCODE, NAMES_DECODE };
 
 /* mpi.register(name, value [, hooks]) */
 int names_register(lua_State *L);
+/* The same without its checks, for the reserved names. */
+int names_register_own(lua_State *L);
+
+/* Whether the value at `index` is registered, with that entry. */
+bool names_has(lua_State *L, int index, int entry);
 
 /* One of 64 bits, which spares most objects a look into the table below. */
 static inline uint64_t names_bit(const void *address) {

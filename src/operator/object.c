@@ -169,7 +169,7 @@ static void open_builtins(lua_State *L) {
 }
 
 static void open_elementwise(lua_State *L) {
-  lua_pushcfunction(L, names_register);
+  lua_pushcfunction(L, names_register_own);
   lua_pushliteral(L, ELEMENTWISE_TYPE);
   push_metatable(L, ELEMENTWISE_TYPE);
   luaL_newlib(L, elementwise_methods);

@@ -3,6 +3,7 @@
 #include <lauxlib.h>
 
 #include "array/array.h"
+#include "codec/names.h"
 #include "operator/builtin.h"
 
 static bool has_metamethod(lua_State *L, int index, const char *name) {
@@ -126,6 +127,10 @@ static OperandKind visit(Walk *walk) {
   if (kind != OPERAND_TABLE) {
     operand_check_value(walk, -1, kind);
     lua_pop(L, 1);
+  } else if (names_has(L, -1, NAMES_NAME)) {
+    /* It would arrive as the receiver's own table, and be changed in place. */
+    walk_fail(walk, "%s has no meaning for a registered table, whose contents do not travel",
+              operator_name(walk->op));
   } else if (walk->depth == 0) {
     walk_enter(walk);
   } else if (is_checked(walk)) {

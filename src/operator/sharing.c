@@ -75,13 +75,9 @@ void sharing_push_shallow_copy(lua_State *L, int index) {
 
 /* A table with hooks may keep its state elsewhere, and only they know how to copy it. */
 static bool has_hooks(lua_State *L, int index) {
-  int top = lua_gettop(L);
   if (!lua_getmetatable(L, index)) return false;
-  bool hooked = names_push_registrations(L);
-  lua_pushvalue(L, top + 1);
-  hooked =
-      hooked && lua_rawget(L, -2) == LUA_TTABLE && lua_rawgeti(L, -1, NAMES_ENCODE) != LUA_TNIL;
-  lua_settop(L, top);
+  bool hooked = names_has(L, -1, NAMES_ENCODE);
+  lua_pop(L, 1);
   return hooked;
 }
 

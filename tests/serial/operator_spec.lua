@@ -118,6 +118,15 @@ describe("an operand", function()
     raises(function() return mpi.SUM(1, 2, 3) end, "two operands")
   end)
 
+  it("that is registered is refused, since a reduction would change the receiver's own", function()
+    local weights = { x = 1 }
+    mpi.register("operator_spec.weights", weights)
+    raises(function() mpi.world:allreduce(weights, mpi.SUM) end, "registered table")
+    refuses(mpi.elementwise(math.max), {}, { inner = weights }, "registered table", "(at inner)")
+    same({ x = 1 }, weights)
+    same(3, mpi.SUM(setmetatable({ x = 1 }, weights), { x = 2 }).x)
+  end)
+
   it("that does not match the other is refused", function()
     refuses(mpi.MIN, 1, "1", "a number with a string")
     refuses(mpi.SUM, { x = { 1 } }, { x = 1 }, "a table with a number", "(at x)")

@@ -114,6 +114,12 @@ describe("register", function()
     assert.not_equal(old, mpi.copy(old))
   end)
 
+  it("keeps its own names, and arrays, to itself", function()
+    assert.error_matches(function() mpi.register("mpilua.Elementwise", {}) end, "reserved")
+    assert.equal(2, mpi.copy(mpi.elementwise(math.max))(1, 2))
+    assert.error_matches(function() mpi.register("grid", mpi.zeros("int8", 1)) end, "by value")
+  end)
+
   it("refuses bad arguments, and then registers nothing", function()
     local class = {}
     for words, arguments in pairs {

@@ -10,8 +10,8 @@ local mpi = {}
 ---@class mpilua.DecodeOptions
 ---@field functions? boolean Accept functions and names. Only for input that you trust.
 
----Makes a metatable, or any other table, function or userdata, travel by name: the receiver gets
----what it has registered under that name. Registering a name again replaces it.
+---Makes a metatable, or any other table, function or userdata but an array, travel by name: the
+---receiver gets what it has registered under that name. Registering a name again replaces it.
 ---@param name string
 ---@param metatable table|function|userdata
 ---@param hooks? mpilua.Hooks How the tables and userdata that have this metatable travel.
