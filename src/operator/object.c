@@ -154,6 +154,8 @@ static const luaL_Reg internal_functions[] = {
 static void push_metatable(lua_State *L, const char *type) {
   luaL_newmetatable(L, type);
   luaL_setfuncs(L, metamethods, 0);
+  lua_pushstring(L, type);
+  lua_setfield(L, -2, "__metatable");
   lua_pushboolean(L, true);
   lua_rawsetp(L, -2, &marker_key);
 }

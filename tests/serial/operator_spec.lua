@@ -16,6 +16,11 @@ describe("a built-in", function()
     end
   end)
 
+  it("hides its metatable, as an elementwise operator does", function()
+    assert.is_string(getmetatable(mpi.SUM))
+    assert.is_string(getmetatable(mpi.elementwise(math.max)))
+  end)
+
   it("follows Lua on numbers", function()
     same(5, mpi.SUM(2, 3))
     same(5.0, mpi.SUM(2, 3.0))
