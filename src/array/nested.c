@@ -60,11 +60,23 @@ static void read_array(Walk *walk, int depth, const Array *row) {
   walk->cursor += row->count * dtype_size(walk->layout->dtype);
 }
 
-/* Catches the tables whose entries would otherwise be dropped in silence: maps and lists from 0. */
-static bool has_stray_keys(lua_State *L, size_t length) {
-  int top = lua_gettop(L);
-  bool stray = lua_rawgeti(L, top, 0) != LUA_TNIL || (length == 0 && lua_next(L, top));
-  lua_settop(L, top);
+/* Whether the key and value on top are among the list's, or are the `n` that table.pack adds. */
+static bool belongs_to_list(lua_State *L, lua_Integer length) {
+  if (lua_isinteger(L, -2)) return lua_tointeger(L, -2) >= 1 && lua_tointeger(L, -2) <= length;
+  return lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") == 0 &&
+         lua_isinteger(L, -1) && lua_tointeger(L, -1) == length;
+}
+
+/* Catches the tables whose entries would otherwise be dropped in silence: maps, lists from 0, and
+ * lists that go on after a nil. Visiting every key would nearly double the cost of an array. Lua
+ * keeps other keys after those of a list, but for a few that were appended last, so the search
+ * starts at its end. */
+static bool has_stray_keys(lua_State *L, lua_Integer length) {
+  int list = lua_gettop(L);
+  bool stray = lua_rawgeti(L, list, 0) != LUA_TNIL;
+  if (length > 0) lua_pushinteger(L, length);
+  for (; !stray && lua_next(L, list); lua_pop(L, 1)) stray = !belongs_to_list(L, length);
+  lua_settop(L, list);
   return stray;
 }
 
@@ -74,7 +86,7 @@ static void check_list(const Walk *walk, int depth) {
   if (!lua_istable(L, -1))
     refuse(walk, depth, lua_pushfstring(L, "expected a list, got %s", luaL_typename(L, -1)));
   lua_Integer length = (lua_Integer)lua_rawlen(L, -1);
-  if (has_stray_keys(L, (size_t)length)) refuse(walk, depth, "its keys do not count from 1");
+  if (has_stray_keys(L, length)) refuse(walk, depth, "its keys do not count from 1 without a gap");
   if (length != expected)
     refuse(walk, depth, lua_pushfstring(L, "expected length %I, got %I", expected, length));
 }
