@@ -36,7 +36,8 @@ end
 function ops.concat(left, right)
   if type(left) == "string" and type(right) == "string" then return left .. right end
   -- The left list may be long, and grown by many short ones: it is not gone through each time.
-  if not (type(left) == "table" and (left[1] ~= nil or next(left) == nil) and is_list(right)) then
+  local starts_as_list = type(left) == "table" and (left[1] ~= nil or next(left) == nil)
+  if not (starts_as_list and left.n == nil and is_list(right)) then
     fail("concat", ("expected two strings or two lists, got %s and %s"):format(brief(left),
       brief(right)))
   end
@@ -50,7 +51,7 @@ function ops.union(left, right)
   expect("union", what, left, first == nil or type(first) == "boolean")
   for member, present in pairs(right) do
     if type(present) ~= "boolean" then expect("union", what, right, false) end
-    left[member] = left[member] or present
+    left[member] = present or rawget(left, member) or false
   end
   return left
 end
@@ -59,8 +60,11 @@ function ops.merge(op)
   check_argument("merge", arguments.check("the operator", op, "function"))
   return function(left, right)
     expect_tables("merge", "a table", left, right)
+    -- A class's __index would pass off a method or a default as an entry.
+    local has_class = getmetatable(left) ~= nil
     for key, value in pairs(right) do
-      local present = left[key]
+      local present
+      if has_class then present = rawget(left, key) else present = left[key] end
       if present == nil then left[key] = value else left[key] = op(present, value) end
     end
     return left
@@ -89,7 +93,7 @@ function ops.fields(operators_by_name)
     expect_only(operators, left)
     expect_only(operators, right)
     for _, name in ipairs(names) do
-      local ok, result = pcall(operators[name], left[name], right[name])
+      local ok, result = pcall(operators[name], rawget(left, name), rawget(right, name))
       if not ok and type(result) ~= "string" then error(result, 0) end
       if not ok then
         fail("fields", ("in the field %s: %s"):format(brief(name), arguments.cause(result)))

@@ -27,12 +27,22 @@ describe("ops", function()
     assert_refused("two strings or two lists", ops.concat, 1, 2)
     assert_refused("two strings or two lists", ops.concat, { 1 }, { x = 1 })
     assert_refused("two strings or two lists", ops.concat, { 1 }, { 1, nil, 3 })
+    assert_refused("two strings or two lists", ops.concat, table.pack(1, 2), { 3 })
   end)
 
   it("union joins sets, and does not mistake lists for them", function()
     assert.same({ a = true, b = true }, ops.union({ a = true, b = false }, { a = false, b = true }))
     assert_refused("expected a set", ops.union, { "a" }, {})
     assert_refused("expected a set", ops.union, {}, { "b" })
+  end)
+
+  it("take no method or default of a class for an entry", function()
+    local function instance(entries)
+      return setmetatable(entries, { __index = { add = print, least = 0 } })
+    end
+    assert.same({ a = true, add = true }, ops.union(instance { a = true }, { add = true }))
+    assert.same({ least = 5 }, ops.merge(mpi.MIN)(instance {}, { least = 5 }))
+    assert.same({ add = 5 }, ops.fields { add = ops.optional(mpi.SUM) }({ add = 5 }, instance {}))
   end)
 
   it("merge combines shared keys in order and keeps the rest", function()
