@@ -140,7 +140,7 @@ static bool take_line(Reader *reader, Line *line) {
   reader->cursor += length;
   if (text[length - 1] == '\n')
     line->length -= length > 1 && text[length - 2] == '\r' ? 2 : 1;
-  else if (line->offset == reader->text_offset && memchr(text, '\r', length - 1))
+  else if (line->offset == reader->text_offset && memchr(text, '\r', length))
     return complain(&reader->complaint, "ends its lines with CR alone; convert it to LF first");
   return true;
 }

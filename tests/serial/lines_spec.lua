@@ -148,6 +148,7 @@ describe("lines", function()
     assert_refused("is UTF-16", file_with "\0a\0b\0\n")
     assert_refused("is UTF-32", file_with "\xFF\xFE\0\0a\0\0\0")
     assert_refused("CR alone", file_with "a\rb\r")
+    assert_refused("CR alone", file_with "a\r")
     assert_refused("CR alone", file_with "a\rb\r", { skip = 1 })
   end)
 
