@@ -53,6 +53,25 @@ commutative: no
     assert_says("They differ at .mean:", report)
   end)
 
+  it("finds a mean of means beside a large float that is only passed on", function()
+    local function latest_mean(a, b) return { time = b.time, mean = mean(a.mean, b.mean) } end
+    local samples = {}
+    for i = 1, 3 do samples[i] = { time = 1.7e18 + 1e9 * i, mean = i + 0.0 } end
+    assert.is_false(lab.check(latest_mean, samples).associative)
+  end)
+
+  it("passes a compensated sum, whose small part is all rounding", function()
+    local function two_sum(a, b)
+      local sum = a.sum + b.sum
+      local part = sum - a.sum
+      return { sum = sum, lost = a.lost + b.lost + (a.sum - (sum - part)) + (b.sum - part) }
+    end
+    local report = lab.check(two_sum, function(size)
+      return { sum = (math.random() - 0.5) * 2 ^ math.random(-size, size), lost = 0.0 }
+    end)
+    assert.is_true(report.associative, tostring(report))
+  end)
+
   it("tells a segmented sum from one that drops the left flag", function()
     local function segmented(keeps_flag)
       return function(a, b)

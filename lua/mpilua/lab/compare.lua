@@ -19,14 +19,42 @@ local SINGLE_DTYPES = { float32 = true, complex64 = true }
 local TRANSPARENT = { ["nil"] = true, boolean = true, number = true, string = true, table = true }
 local ROUNDINGS = 256 -- how many roundings of the largest float an operator is allowed
 
-local function largest_float(value, seen)
-  if math.type(value) == "float" then return value - value == 0 and math.abs(value) or 0 end
-  if serial.isarray(value) then return largest_float(value:totable(), seen) end
-  if type(value) ~= "table" or seen[value] then return 0 end
-  seen[value] = true
-  local largest = 0
-  for _, entry in next, value do largest = math.max(largest, largest_float(entry, seen)) end
+local function magnitude(value)
+  return math.type(value) == "float" and value - value == 0 and math.abs(value) or 0
+end
+
+-- Adds the magnitudes of all the floats in a value to a set.
+local function add_magnitudes(set, value, seen)
+  if serial.isarray(value) then value = value:totable() end
+  if type(value) ~= "table" then
+    set[magnitude(value)] = true
+  elseif not seen[value] then
+    seen[value] = true
+    for _, entry in next, value do add_magnitudes(set, entry, seen) end
+  end
+  return set
+end
+
+-- A float that the operator only passes on, such as a time stamp, was never rounded.
+local function largest_computed(sources)
+  local given, largest = add_magnitudes({}, sources.operands, {}), 0.0
+  for size in next, add_magnitudes({}, sources.results, {}) do
+    if not given[size] then largest = math.max(largest, size + 0.0) end
+  end
   return largest
+end
+
+local function entry_at(value, keys)
+  for _, key in ipairs(keys) do
+    if type(value) == "table" then
+      value = rawget(value, key)
+    elseif serial.isarray(value) and math.type(key) == "integer" and key >= 1 then
+      value = value[key]
+    else
+      return nil
+    end
+  end
+  return value
 end
 
 local function key_text(key)
@@ -43,9 +71,12 @@ end
 -- After cancellation a result is small, but carries the rounding of the large numbers it came from.
 local function allowance(state, left, right, precision)
   local tolerance = state.tolerance or precision.tolerance
-  state.scale = state.scale or largest_float(state.sources, {})
+  if tolerance == 0 then return 0 end
+  state.computed = state.computed or largest_computed(state.sources)
+  local scale, operands = state.computed, state.sources.operands
+  for i = 1, operands.n do scale = math.max(scale, magnitude(entry_at(operands[i], state.keys))) end
   return math.max(tolerance * math.max(math.abs(left + 0.0), math.abs(right + 0.0)),
-    math.min(tolerance, ROUNDINGS * precision.epsilon) * state.scale)
+    math.min(tolerance, ROUNDINGS * precision.epsilon) * scale)
 end
 
 local function compare_numbers(state, left, right, precision)
@@ -78,7 +109,7 @@ local function compare_entry(state, key, left, right, precision)
 end
 
 local function is_same(state, left, right)
-  local trial = { keys = {}, tolerance = 0, scale = 0, open = state.open }
+  local trial = { keys = {}, tolerance = 0, open = state.open }
   return compare_values(trial, left, right, DOUBLE) == nil
 end
 
@@ -138,7 +169,7 @@ end
 
 ---@param left any
 ---@param right any
----@param sources table the values that the two were computed from
+---@param sources {operands: table, results: any[]} the values that the two were computed from
 ---@param tolerance? number
 ---@return mpilua.Difference? difference nil if they are equal
 return function(left, right, sources, tolerance)

@@ -57,12 +57,13 @@ local function evaluate(subject, term, finding, sources)
   end
   -- Such an operator obeys every law, so no counterexample would give it away.
   if result == nil and left ~= nil and right ~= nil then subject.returns_nil = true end
-  sources[#sources + 1] = result
+  sources.results[#sources.results + 1] = result
   return result
 end
 
 local function judge_equation(subject, equation, operands)
-  local finding, sources = { operands = operands, equation = equation }, { operands }
+  local finding = { operands = operands, equation = equation }
+  local sources = { operands = operands, results = {} }
   local left = evaluate(subject, equation[1], finding, sources)
   local right = evaluate(subject, equation[2], finding, sources)
   if finding.raised then return finding end
