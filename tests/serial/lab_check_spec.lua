@@ -205,6 +205,13 @@ commutative: no
     assert.not_equal(draw_after_check(1), draw_after_check(2))
   end)
 
+  it("refuses a generated sample or an identity that a collective would", function()
+    assert.error_matches(function() lab.check(add, function() return coroutine.create(add) end) end,
+      "lab.check: a generated sample: cannot serialize a coroutine")
+    assert.error_matches(function() lab.check(mpi.SUM, { 1 }, { identity = "0" }) end,
+      "lab.check: the option identity: mpi.SUM has no meaning for a string")
+  end)
+
   it("refuses bad arguments", function()
     for message, call in pairs {
       ["the operator must be a function"] = { 1, { 1 } },

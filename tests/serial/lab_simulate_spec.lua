@@ -72,6 +72,11 @@ describe("lab.simulate", function()
     end) end, "the operator raised on rank 2: .*\n  left:  %[2%] 3\n  right: %[3%] {}")
   end)
 
+  it("refuses an initial value that the real call would", function()
+    assert.error_matches(function() lab.simulate("exscan", { 1 }, mpi.SUM, { initial = "0" }) end,
+      "the option initial: mpi.SUM has no meaning for a string")
+  end)
+
   it("refuses bad arguments", function()
     for message, call in pairs {
       ['not "bcast"'] = { "bcast", { 1 }, bracket },

@@ -53,4 +53,17 @@ function apply.admit_each(op, values, count, name)
   return copies
 end
 
+---The same for an option that is an operand, and may be absent.
+---@param op mpilua.Reducer
+---@param options table
+---@param name string
+---@return any copy
+---@return string? cause
+function apply.admit_option(op, options, name)
+  if options[name] == nil then return nil end
+  local copies, cause =
+    apply.admit_each(op, { options[name] }, 1, function() return "the option " .. name end)
+  return copies and copies[1], cause
+end
+
 return apply

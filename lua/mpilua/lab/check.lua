@@ -13,11 +13,16 @@ local SIZES = { 1, 2, 3, 4, 6, 8, 12, 16, 32, 64 }
 local SAMPLES_PER_SIZE, CASES_PER_SIZE = 16, 100
 
 -- Sizes are not mixed, since a hint may decide a shape that operands have to share.
-local function generated_groups(generate)
+local function generated_groups(op, generate)
   local groups = {}
   for position, size in ipairs(SIZES) do
     local values = {}
-    for i = 1, SAMPLES_PER_SIZE do values[i] = apply.copy((generate(size))) end
+    for i = 1, SAMPLES_PER_SIZE do
+      local copies, cause =
+        apply.admit_each(op, { (generate(size)) }, 1, function() return "a generated sample" end)
+      if not copies then return nil, cause end
+      values[i] = copies[1]
+    end
     groups[position] = search.group(values, SAMPLES_PER_SIZE, CASES_PER_SIZE)
   end
   return groups
@@ -25,7 +30,7 @@ end
 
 ---@return mpilua.SampleGroup[]? groups, string? cause
 local function make_groups(op, samples)
-  if arguments.is_callable(samples) then return generated_groups(samples) end
+  if arguments.is_callable(samples) then return generated_groups(op, samples) end
   local count = arguments.list_length(samples)
   if not count then
     return nil, "the samples must be a list or a function, not " .. arguments.brief(samples)
@@ -52,14 +57,14 @@ return function(op, samples, options)
     or arguments.check_options(options, OPTIONS)
   if cause then error("lab.check: " .. cause, 2) end
   options = options or {}
+  local identity, unfit = apply.admit_option(op, options, "identity")
+  if unfit then error("lab.check: " .. unfit, 2) end
   local _ <close> = borrow_random(options.seed or DEFAULT_SEED)
   local groups, why_not = make_groups(op, samples)
   if not groups then error("lab.check: " .. why_not, 2) end
 
-  local subject = {
-    op = op, identity = apply.copy(options.identity),
-    equal = options.equal, tolerance = options.tolerance,
-  }
+  local subject =
+    { op = op, identity = identity, equal = options.equal, tolerance = options.tolerance }
   local outcomes = {}
   for _, law in ipairs(laws.list) do
     if law.name ~= "identity" or subject.identity ~= nil then

@@ -78,7 +78,7 @@ local function play(run, op, values, initial_value)
       add(run, { value = values[rank + 1], rank = rank, round = 0, first = rank, last = rank })
   end
   if initial_value ~= nil then
-    initial = { value = apply.copy(initial_value), has_initial = true }
+    initial = { value = initial_value, has_initial = true }
     if run.size > 1 then held[1] = combine(run, op, initial, held[1], 0, 0) end
   end
   for round = 1, run.rounds do held = play_round(run, op, held, round, initial) end
@@ -111,11 +111,15 @@ return function(name, values, op, options)
   if size and not cause then
     copies, cause = apply.admit_each(op, values, size, function(i) return "rank " .. i - 1 end)
   end
+  local initial = nil
+  if options and not cause then
+    initial, cause = apply.admit_option(op, options, "initial")
+  end
   if cause then error("lab.simulate: " .. cause, 2) end
 
   local rounds = serial.internal.schedule_rounds(SCHEDULES[name], size)
   local run = { name = name, size = size, rounds = rounds, nodes = {}, calls = 0, results = {} }
-  local ok, failure = pcall(play, run, op, copies, options and options.initial)
+  local ok, failure = pcall(play, run, op, copies, initial)
   if not ok then error("lab.simulate: " .. arguments.cause(failure), 2) end
 
   -- The caller may change the result without changing what the trace shows.
