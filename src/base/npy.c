@@ -181,6 +181,9 @@ bool npy_parse(const char *start, size_t size, uint64_t file_size, NpyHeader *he
   Parser parser = {start + text_at, start + (header->offset < size ? header->offset : size),
                    header};
   if (!parse_dictionary(&parser)) return false;
+  /* The header's line feed was pushed out of it, and has moved every element. */
+  if (parser.end[-1] == '\r')
+    return refuse(header, "its line ends were converted, as by a transfer in text mode");
   size_t bytes = 0;
   if (!layout_bytes(&header->layout, &bytes))
     return refuse(header, "the size of its shape overflows");

@@ -139,6 +139,8 @@ np.savez("archive", a=[1])
       { bytes = with_header("{'size': 1}"), "unknown key 'size'" },
     }
     local whole = with_shape("(2,)", string.pack("<dd", 1, 2))
+    local sent = with_header("{'descr': '|i1', 'fortran_order': False, 'shape': (1,)}\n", "\1")
+    cases[#cases + 1] = { bytes = sent:gsub("\n", "\r\n"), "line ends were converted" }
     for size = 1, #whole - 1 do cases[#cases + 1] = { bytes = whole:sub(1, size), "cut short" } end
     check_refusals(launch.folder(), cases)
   end)
