@@ -7,8 +7,6 @@
 
 #include "base/dtype.h"
 
-enum { VECTOR_MAX_INPUTS = 2 };
-
 typedef struct {
   Dtype input; /* of every argument */
   Dtype output;
