@@ -55,6 +55,7 @@ is_present() {
     python3-numpy) find_python >/dev/null ;;
     libclang-rt-dev) has_libfuzzer ;;
     iproute2) PATH=$PATH:/usr/sbin:/sbin has_command ip ;;
+    dpkg-dev) has_command dpkg-shlibdeps ;;
     procps) has_command ps ;;
     *) has_command "$1" ;;
   esac
