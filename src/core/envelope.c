@@ -7,6 +7,7 @@
 #include "core/progress.h"
 #include "core/runtime.h"
 #include "core/wait.h"
+#include "core/wildcard.h"
 
 typedef struct {
   Link link;
@@ -76,9 +77,12 @@ static void poll_outbox(Family *family) {
 
 size_t envelope_poll(Family *family, int *peer) {
   poll_outbox(family);
-  if (family->receiving == MPI_REQUEST_NULL)
-    runtime_check(MPI_Irecv(family->inbox, ENVELOPE_CAPACITY, MPI_BYTE, MPI_ANY_SOURCE, 0,
-                            family->channel, &family->receiving));
+  if (family->receiving == MPI_REQUEST_NULL) {
+    int source = wildcard_source(0, family->channel);
+    if (source == MPI_ANY_SOURCE && !WILDCARD_IS_SOUND) return 0;
+    runtime_check(MPI_Irecv(family->inbox, ENVELOPE_CAPACITY, MPI_BYTE, source, 0, family->channel,
+                            &family->receiving));
+  }
   int done = 0;
   MPI_Status status;
   runtime_check(MPI_Test(&family->receiving, &done, &status));

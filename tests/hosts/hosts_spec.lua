@@ -12,10 +12,10 @@ end
 local function soon_all_are_gone(processes)
   return launch.shell(([[
     for attempt in $(seq 200); do
-      ps -o stat= -p %s | grep -qv Z || exit 0
+      (cd /proc && grep -qs '^State:.[^Z]' %s) || exit 0
       sleep 0.1
     done
-    exit 1]]):format(processes)).status == 0
+    exit 1]]):format((processes:gsub("(%d+),?", "%1/status ")))).status == 0
 end
 
 describe("ranks on several hosts", function()
@@ -53,6 +53,23 @@ describe("ranks on several hosts", function()
       elseif world.rank == 3 then
         expect.same("hello", (world:recv(5)))
         assert(io.open("received", "w")):close()
+      end
+    ]] }
+  end)
+
+  it("receive from any source what has come before the receive", function()
+    scripted.succeed { ranks = 2, script = [[
+      for _, lets_mpi_see_it in ipairs { true, false } do
+        local buffer = mpi.zeros("int8", 1):fill(7 * world.rank)
+        world:barrier()
+        if world.rank == 1 then
+          world.raw:send(buffer, 0)
+          world:send("value", 0)
+        else
+          if lets_mpi_see_it then mpi.sleep(0.3) else os.execute "sleep 0.3" end
+          world.raw:recv(buffer)
+          expect.same({ 7, "value" }, { buffer[1], (world:recv()) })
+        end
       end
     ]] }
   end)
