@@ -22,7 +22,7 @@ describe("comm:lines", function()
     expect.raises(function()
       for _ in world:lines("tests") do error("a line from a folder") end
     end, "files_spec.lua:", "lines failed: 'tests' is a folder")
-    expect.raises(function() world.lines("README.md") end, "comm:lines")
+    expect.raises(function() world.lines("README.md") end, "lines", "colon")
   end)
 end)
 
@@ -37,7 +37,7 @@ describe("comm:range", function()
     local freed = world:dup()
     freed:free()
     expect.raises(function() freed:range(7) end, "range", "freed")
-    expect.raises(function() world.range(7) end, "comm:range")
+    expect.raises(function() world.range(7) end, "range", "colon")
   end)
 end)
 
