@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ranks.h"
 #include "core/runtime.h"
 
 enum { MOST_GROUPS = 8, MOST_RANGES = 8 };
@@ -46,33 +47,25 @@ static bool are_alike(const Side *left, const Side *right) {
          strcmp(left->description.details, right->description.details) == 0;
 }
 
-static void write_range(int first, int last, int index, Buffer *ranges) {
-  if (index == MOST_RANGES) runtime_need(buffer_format(ranges, ",..."));
-  if (index >= MOST_RANGES) return;
-  runtime_need(buffer_format(ranges, "%s%d", index ? "," : "", first));
-  if (last > first) runtime_need(buffer_format(ranges, "-%d", last));
-}
-
-/* Lists the ranks whose side is like that of `leader`, and returns how many they are. */
-static int write_ranges(Side *sides, int size, int leader, Buffer *ranges) {
-  int members = 0;
-  for (int rank = leader, index = 0; rank < size; rank++) {
-    int first = rank;
-    while (rank < size && are_alike(&sides[rank], &sides[leader])) sides[rank++].is_listed = true;
-    if (rank > first) write_range(first, rank - 1, index++, ranges);
-    members += rank - first;
+/* Names the ranks whose side is like that of `leader`. */
+static void write_ranks(Side *sides, int size, int leader, Buffer *message) {
+  int *ranks = runtime_allocate((size_t)size * sizeof *ranks);
+  size_t count = 0;
+  for (int rank = leader; rank < size; rank++) {
+    if (!are_alike(&sides[rank], &sides[leader])) continue;
+    sides[rank].is_listed = true;
+    ranks[count++] = rank;
   }
-  return members;
+  runtime_need(ranks_format(message, ranks, count, MOST_RANGES));
+  free(ranks);
 }
 
 static void write_group(Side *sides, int size, int leader, Buffer *message) {
-  Buffer ranges = {0};
-  int members = write_ranges(sides, size, leader, &ranges);
+  if (leader > 0) runtime_need(buffer_format(message, ", "));
+  write_ranks(sides, size, leader, message);
   Description side = sides[leader].description;
-  runtime_need(buffer_format(message, "%s%s %s called %s at %s%s%s", leader ? ", " : "",
-                             members > 1 ? "ranks" : "rank", (char *)ranges.data, side.name,
-                             side.site, *side.details ? " with " : "", side.details));
-  buffer_free(&ranges);
+  runtime_need(buffer_format(message, " called %s at %s%s%s", side.name, side.site,
+                             *side.details ? " with " : "", side.details));
 }
 
 /* The arguments of different calls are beside the point. */

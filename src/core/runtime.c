@@ -3,11 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/pipe.h"
 #include "core/closing.h"
 #include "core/comm.h"
 
@@ -92,24 +90,14 @@ void runtime_finish(void) {
   if (owns_mpi) MPI_Finalize();
 }
 
-/* Hydra drops what it has not yet read from a rank's pipe when that rank aborts. */
-static void wait_until_read(int descriptor) {
-  struct stat file;
-  if (fstat(descriptor, &file) != 0 || !S_ISFIFO(file.st_mode)) return;
-  for (int attempt = 0; attempt < 1000; attempt++) {
-    int unread = 0;
-    if (ioctl(descriptor, FIONREAD, &unread) != 0 || unread == 0) return;
-    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-  }
-}
-
 _Noreturn void runtime_abort(int status) {
   status &= 0xFF;
   if (status == 0) status = 1;
   fflush(NULL);
   if (mpi_is_running()) {
-    wait_until_read(STDOUT_FILENO);
-    wait_until_read(STDERR_FILENO);
+    /* Hydra drops what it has not yet read from a rank's pipe when that rank aborts. */
+    pipe_wait_until_read(STDOUT_FILENO);
+    pipe_wait_until_read(STDERR_FILENO);
     MPI_Abort(MPI_COMM_WORLD, status);
   }
   _exit(status);

@@ -8,14 +8,12 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/pipe.h"
 #include "host/job.h"
 
-enum { PIPE_CAPACITY = 1 << 16, MOST_NAPS = 5000, NAP_NANOSECONDS = 200000 };
+enum { PIPE_CAPACITY = 1 << 16 };
 
 typedef struct {
   int descriptor;
@@ -30,20 +28,10 @@ typedef struct {
 static Stream streams[2];
 static char line_tag[16];
 
-static void wait_until_read(int descriptor) {
-  struct stat status;
-  if (fstat(descriptor, &status) != 0 || !S_ISFIFO(status.st_mode)) return;
-  for (int nap = 0; nap < MOST_NAPS; nap++) {
-    int unread = 0;
-    if (ioctl(descriptor, FIONREAD, &unread) != 0 || unread == 0) return;
-    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-  }
-}
-
 /* Writes the first `size` pending bytes, which include all whole lines. */
 static void emit(Stream *stream, size_t size) {
   /* A long write is read in one piece only if the pipe has room for all of it. */
-  if (size > PIPE_BUF) wait_until_read(stream->descriptor);
+  if (size > PIPE_BUF) pipe_wait_until_read(stream->descriptor);
   for (size_t done = 0; done < size && !stream->failed;) {
     ssize_t written = write(stream->descriptor, stream->pending + done, size - done);
     if (written >= 0) done += (size_t)written;
@@ -109,8 +97,8 @@ static void flush(FILE *file, Stream *stream) {
 void output_drain(void) {
   flush(stdout, &streams[0]);
   flush(stderr, &streams[1]);
-  wait_until_read(STDOUT_FILENO);
-  wait_until_read(STDERR_FILENO);
+  pipe_wait_until_read(STDOUT_FILENO);
+  pipe_wait_until_read(STDERR_FILENO);
 }
 
 void output_close(void) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ranks.h"
 #include "core/runtime.h"
 
 void reports_add(Buffer *packed, Report report) {
@@ -58,11 +59,8 @@ void reports_free(ReportGroups *groups) {
 }
 
 void reports_name_ranks(Buffer *text, ReportGroup group) {
-  const Report *reports = group.reports;
-  buffer_format(text, reports[0].rank == reports[group.count - 1].rank ? "rank " : "ranks ");
-  for (size_t first = 0, last = 0; first < group.count; first = ++last) {
-    while (last + 1 < group.count && reports[last + 1].rank <= reports[last].rank + 1) last++;
-    buffer_format(text, "%s%d", first ? ", " : "", reports[first].rank);
-    if (reports[last].rank > reports[first].rank) buffer_format(text, "-%d", reports[last].rank);
-  }
+  int *ranks = runtime_allocate(group.count * sizeof *ranks);
+  for (size_t i = 0; i < group.count; i++) ranks[i] = group.reports[i].rank;
+  ranks_format(text, ranks, group.count, group.count);
+  free(ranks);
 }

@@ -28,7 +28,7 @@ void reports_add(Buffer *packed, Report report);
 ReportGroups reports_group(const Buffer *packed);
 void reports_free(ReportGroups *groups);
 
-/* Appends "rank 3" or "ranks 0-2, 5". The reports must be in order of rank, which may repeat. */
+/* Appends "rank 3" or "ranks 0-2,5". The reports must be in order of rank, which may repeat. */
 void reports_name_ranks(Buffer *text, ReportGroup group);
 
 #endif

@@ -99,7 +99,7 @@ describe("an uncaught error", function()
 
   it("on some ranks is shown once", function()
     local job = run(6, "world:barrier() if world.rank % 3 > 0 then error('boom', 0) end")
-    assert.same({ "ranks 1-2, 4-5: boom" }, messages(job))
+    assert.same({ "ranks 1-2,4-5: boom" }, messages(job))
   end)
 
   it("that differs on every rank is shown for the first few", function()
