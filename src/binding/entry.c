@@ -1,6 +1,7 @@
 #include "binding/entry.h"
 
 #include <lauxlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "binding/site.h"
@@ -9,6 +10,7 @@
 
 static bool is_busy;
 static const Observer *watching;
+static char announced[LUA_IDSIZE]; /* a method written in Lua that has yet to make its first call */
 /* Not on the stack or the heap of a call, since raising it jumps past any code to free it. */
 static Buffer message;
 static bool blames_another;
@@ -55,13 +57,19 @@ void entry_check(lua_State *L, const char *name) {
   if (!runtime_is_running()) entry_refuse(L, name, "MPI has ended");
 }
 
+int entry_announce(lua_State *L) {
+  snprintf(announced, sizeof announced, "%s", luaL_checkstring(L, 1));
+  return 0;
+}
+
 void entry_begin(lua_State *L, const char *name) {
   is_busy = true;
   watching = observer_current;
   if (!watching) return;
   Site site;
-  site_find(L, name, &site);
-  watching->begin(site.name, site.place);
+  bool is_sequel = site_find(L, name, &site) && strcmp(site.name, announced) != 0;
+  announced[0] = '\0';
+  watching->begin(site.name, site.place, is_sequel);
 }
 
 void entry_end(void) {

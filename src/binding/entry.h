@@ -27,6 +27,8 @@ typedef void (*ProtectedStep)(lua_State *L, void *context);
 int entry_refuse(lua_State *L, const char *name, const char *why);
 /* Raises if communicating is not possible now. */
 void entry_check(lua_State *L, const char *name);
+/* announce(name): tells the observer that a call of that method, written in Lua, starts. */
+int entry_announce(lua_State *L);
 void entry_begin(lua_State *L, const char *name);
 void entry_end(void);
 

@@ -4,6 +4,7 @@
 
 #include "binding/embedded.h"
 #include "binding/entry.h"
+#include "binding/observer.h"
 #include "binding/raw.h"
 #include "core/derive.h"
 
@@ -58,11 +59,21 @@ static int to_string(lua_State *L) {
   return 1;
 }
 
+/* Replaces the method on top of the stack. */
+static void announce_calls(lua_State *L, const char *name) {
+  embedded_run(L, "mpilua.announce");
+  lua_insert(L, -2);
+  lua_pushstring(L, name);
+  lua_pushcfunction(L, entry_announce);
+  lua_call(L, 3, 1);
+}
+
 static int load_method(lua_State *L) {
   if (lua_type(L, 2) != LUA_TSTRING) return 0;
   const char *module = lua_pushfstring(L, "mpilua.methods.%s", lua_tostring(L, 2));
   if (!embedded_find(module)) return 0;
   embedded_run(L, module);
+  if (observer_current) announce_calls(L, lua_tostring(L, 2));
   lua_pushvalue(L, 2);
   lua_pushvalue(L, -2);
   lua_rawset(L, 1);

@@ -1,6 +1,5 @@
 #include "binding/site.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,18 +11,21 @@ static bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-void site_find(lua_State *L, const char *name, Site *site) {
+bool site_find(lua_State *L, const char *name, Site *site) {
   snprintf(site->name, sizeof site->name, "%s", name);
   snprintf(site->place, sizeof site->place, "?");
+  bool is_in_method = false;
   lua_Debug frame;
   for (int level = 1; lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "Sl", &frame);
     if (starts_with(frame.source, method_prefix)) {
       const char *method = frame.source + strlen(method_prefix);
       snprintf(site->name, sizeof site->name, "%.*s", (int)strcspn(method, "]"), method);
+      is_in_method = true;
     } else if (frame.currentline > 0 && !starts_with(frame.source, EMBEDDED_CHUNK_PREFIX)) {
       snprintf(site->place, sizeof site->place, "%s:%d", frame.short_src, frame.currentline);
-      return;
+      break;
     }
   }
+  return is_in_method;
 }

@@ -2,6 +2,8 @@
 #ifndef MPILUA_BINDING_SITE_H
 #define MPILUA_BINDING_SITE_H
 
+#include <stdbool.h>
+
 #include "binding/observer.h"
 
 typedef struct {
@@ -9,7 +11,7 @@ typedef struct {
   char place[SITE_SIZE]; /* "job.lua:12" */
 } Site;
 
-/* Never raises and never allocates. */
-void site_find(lua_State *L, const char *name, Site *site);
+/* True if a method written in Lua made the call. Never raises and never allocates. */
+bool site_find(lua_State *L, const char *name, Site *site);
 
 #endif

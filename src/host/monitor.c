@@ -16,12 +16,13 @@ static double origin;
 static double script_seconds;
 static Measurement at_begin; /* the counters when the open call began */
 
-static void begin_call(const char *call, const char *place) {
+static void begin_call(const char *call, const char *place, bool is_sequel) {
   if (has_watchdog) watchdog_begin_call(call, place);
   if (!has_profile && !has_trace) return;
   Site site;
   sites_fill(&site, call, place);
   at_begin = (Measurement){.site = sites_number(&site),
+                           .is_sequel = is_sequel,
                            .wait = activity.wait_seconds,
                            .operators = activity.operator_seconds,
                            .bytes = activity.bytes};
@@ -32,6 +33,7 @@ static void end_call(void) {
   if (has_watchdog) watchdog_end_call();
   if (!has_profile && !has_trace) return;
   Measurement call = {.site = at_begin.site,
+                      .is_sequel = at_begin.is_sequel,
                       .start = at_begin.start,
                       .duration = wait_clock() - origin - at_begin.start,
                       .wait = activity.wait_seconds - at_begin.wait,

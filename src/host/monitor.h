@@ -16,7 +16,8 @@ typedef struct {
   double wait;
   double operators;
   uint64_t bytes;
-  int awaited; /* as in Activity */
+  int awaited;    /* as in Activity */
+  bool is_sequel; /* as in Observer */
 } Measurement;
 
 /* Collective. */

@@ -53,7 +53,8 @@ static void vote_for(Vote *vote, int rank, double weight) {
 
 void profile_add(const Measurement *call) {
   Tally *tally = element_at(&tallies, call->site, sizeof(Tally));
-  if (tally->calls++ == 0) tally->site = *sites_at(call->site);
+  if (tally->calls == 0) tally->site = *sites_at(call->site);
+  if (!call->is_sequel) tally->calls++;
   tally->bytes += call->bytes;
   tally->duration += call->duration;
   tally->wait += call->wait;

@@ -102,6 +102,26 @@ describe("--profile", function()
     for _, row in ipairs(rows) do assert.same({ 2, 2 }, { row.ranks, row.calls }) end
   end)
 
+  it("counts a method written in Lua once, under its own name", function()
+    local job = launch.succeed { ranks = 3, options = { "--profile" }, script = [[
+      local mpi = require "mpilua" local world = mpi.world
+      for _ = 1, 2 do world:sort { "b", "a" } end
+      world:sort(mpi.zeros("int8", 5))
+      world:map(function(n) world:range(n) mpi.self:sort { n } end, { 1, 2, 3, 4 })
+      world:reduce_by_key({ a = 1 }, mpi.SUM)
+      world:save_npy("a.npy", mpi.zeros("int8", 1)) world:load_npy("a.npy")
+      world:cart { 0 } world:exact_sum(1) world:write("a.txt", "")
+      print(select(2, pcall(function() world:range(-1) end)))]] }
+    local calls = {}
+    for key, row in pairs(parse_profile(job.stderr)) do
+      if type(key) == "string" then calls[key:match("%d.*")] = row.calls end
+    end
+    assert.same({ ["2 sort"] = 6, ["3 sort"] = 3, ["4 map"] = 3, ["4 sort"] = 4,
+      ["5 reduce_by_key"] = 3, ["6 save_npy"] = 3, ["6 load_npy"] = 3, ["7 cart"] = 3,
+      ["7 exact_sum"] = 3, ["7 write"] = 3 }, calls)
+    assert.matches("^job.lua:8: range failed", job.stdout)
+  end)
+
   it("copes with a script that makes no call", function()
     local job = launch.succeed { options = { "--profile" }, script = "" }
     assert.matches("^mpilua: profile of 1 rank over [^\n]*, 0%% of it[^\n]*\n$", job.stderr)

@@ -111,5 +111,7 @@ end
 ---@return table|mpilua.Array
 return function(comm, values, less)
   values = step.open(comm, NAME, check_arguments, values, less)
-  return (mpi.isarray(values) and sort_array or sort_list)(comm, values, less)
+  -- No tail call: errors and the profile take the method's name from this frame.
+  local block = (mpi.isarray(values) and sort_array or sort_list)(comm, values, less)
+  return block
 end
