@@ -101,7 +101,7 @@ describe("ranks on several hosts", function()
       world:recv(1)
     ]] }
     assert.equal(1, job.status)
-    assert.matches("ranks 0, 2: waiting in recv at job.lua:3 for rank 1\n", job.stderr)
+    assert.matches("ranks 0,2: waiting in recv at job.lua:3 for rank 1\n", job.stderr)
     assert.matches("rank 1: not answering\n", job.stderr)
   end)
 end)
