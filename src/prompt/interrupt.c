@@ -11,6 +11,8 @@
 #include "core/wait.h"
 #include "prompt/console.h"
 #include "prompt/cue.h"
+#include "prompt/processes.h"
+#include "prompt/signals.h"
 
 #define TICK_SIGNAL (SIGRTMIN + 3)
 enum { TICK_NANOSECONDS = 50 * 1000 * 1000, COROUTINE_INSTRUCTIONS = 10000, WORK_PER_HOOK = 20 };
@@ -24,6 +26,7 @@ static bool has_timer;
 
 static volatile sig_atomic_t tick_due;
 static volatile sig_atomic_t stoppable;
+static volatile sig_atomic_t is_warned; /* of Ctrl-C, perhaps long before the cue */
 static bool cued; /* rank 0 gives one cue a statement: on Ctrl-C, or else at the end */
 static double first_raised_at;
 
@@ -38,6 +41,7 @@ static volatile struct {
 static void look_up(void) {
   if (!tick_due || cued) return;
   tick_due = false;
+  if (is_warned && !cue_is_mine_to_give()) wait_set_interrupted(true);
   cued = cue_is_mine_to_give() ? console_take_interrupt() : cue_try_take();
   if (!cued) return;
   if (cue_is_mine_to_give()) cue_give();
@@ -97,6 +101,15 @@ static void on_tick(int number) {
   if (stoppable && lua_gethook(main_state) != hook) borrow_hook();
 }
 
+/* Ctrl-C also kills a program that the statement may be reading from. The statement must stop
+ * before it takes the cut output for whole, and puts it into a checkpoint. */
+static void on_warning(int number) {
+  (void)number;
+  is_warned = true;
+  borrowed.not_again_before = 0;
+  pthread_kill(main_thread, TICK_SIGNAL);
+}
+
 /* Stands in for coroutine.create or coroutine.wrap, which is its upvalue. Calling that directly
  * keeps its error messages. */
 static int make_coroutine(lua_State *L) {
@@ -138,6 +151,9 @@ void interrupt_open(lua_State *L) {
 
   main_thread = pthread_self();
   sigaction(TICK_SIGNAL, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
+  sigaction(PROCESSES_WARNING,
+            &(struct sigaction){.sa_handler = on_warning, .sa_flags = SA_RESTART}, NULL);
+  signals_also_call(SIGINT, on_warning);
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = TICK_SIGNAL};
   has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
   if (!has_timer) luaL_error(L, "cannot create a timer: %s", strerror(errno));
@@ -157,6 +173,7 @@ static void tick_every(long nanoseconds) {
 
 void interrupt_begin(void) {
   cued = false;
+  is_warned = false;
   first_raised_at = 0;
   borrowed.not_again_before = 0;
   wait_set_observer(look_up);

@@ -35,6 +35,12 @@ static bool is_child(pid_t process, pid_t ancestor) {
   return parent_of(process) == ancestor;
 }
 
+static bool is_rank(pid_t process, pid_t ancestor) {
+  pid_t above = runs_this_program(process) ? parent_of(process) : 0;
+  while (above > 0 && above != ancestor) above = parent_of(above);
+  return above == ancestor;
+}
+
 static bool is_below_a_rank(pid_t process, pid_t ancestor) {
   bool passed_a_rank = false;
   for (pid_t above = parent_of(process); above > 0; above = parent_of(above)) {
@@ -65,5 +71,6 @@ void processes_kill_descendants(void) {
 }
 
 void processes_interrupt_programs(pid_t ancestor) {
+  signal_each(is_rank, ancestor, PROCESSES_WARNING);
   signal_each(is_below_a_rank, ancestor, SIGINT);
 }

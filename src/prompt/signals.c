@@ -12,6 +12,7 @@ enum { MOST_DESCRIPTORS = 4 };
 static struct {
   bool caught;
   atomic_bool arrived;
+  void (*also)(int);
   struct sigaction previous;
 } signals[NSIG];
 
@@ -22,6 +23,7 @@ static void note(int number) {
   int saved_errno = errno;
   signals[number].arrived = true;
   eventfd_write(doorbell, 1);
+  if (signals[number].also) signals[number].also(number);
   errno = saved_errno;
 }
 
@@ -32,10 +34,15 @@ void signals_catch(int number, bool interrupts) {
   signals[number].caught = true;
 }
 
+void signals_also_call(int number, void (*handler)(int)) {
+  signals[number].also = handler;
+}
+
 void signals_release(void) {
   for (int number = 1; number < NSIG; number++) {
     if (signals[number].caught) sigaction(number, &signals[number].previous, NULL);
     signals[number].caught = false;
+    signals[number].also = NULL;
   }
   if (doorbell >= 0) close(doorbell);
   doorbell = -1;

@@ -6,6 +6,8 @@
 
 /* `interrupts` says whether a blocking system call then fails with EINTR or goes on. */
 void signals_catch(int number, bool interrupts);
+/* For what cannot wait until the flag of a caught signal is looked at. */
+void signals_also_call(int number, void (*handler)(int));
 /* Puts back the handlers from before. */
 void signals_release(void);
 

@@ -164,6 +164,17 @@ for _, ranks in ipairs { 1, 3 } do
       assert.equal(all .. "1\n", sitting:ask("1"))
     end)
 
+    it("Ctrl-C puts no cut output of a program into a checkpoint", function()
+      local map = "world:map(task, { 1, 2, 3, 4, 5, 6 }, { checkpoint = 'c', keep_going = true })"
+      sitting:ask("function task() return io.popen(command):read('a') end")
+      sitting:ask [[command = "exec lua5.4 -e 'io.stderr:write(\"inside\\n\") while true do end'"]]
+      start(sitting, ranks, map)
+      sitting:type(CTRL_C)
+      sitting:reply()
+      sitting:ask("command = 'printf x'")
+      assert.matches("^%[0%] .?xxxxxx%f[^x]", sitting:ask("table.concat(" .. map .. " or {}, '')"))
+    end)
+
     it("Ctrl-D exits with 0 and leaves nothing", function()
       local processes = family(sitting.pid)
       sitting:type(CTRL_D)

@@ -112,6 +112,8 @@ local function run_tasks(job, desk)
     for task = first, math.min(first + plan.chunk - 1, plan.tasks) do
       local index = plan.indices[task]
       local cause, encoded = run_task(job, index)
+      -- Raises after Ctrl-C at the prompt, which must not pass for one more failed task.
+      if cause then mpi.sleep(0) end
       job.outcome.causes[index] = cause
       desk:finish(index, cause ~= nil, encoded)
       if cause and not plan.keep_going then return desk:stop() end
