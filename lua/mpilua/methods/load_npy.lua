@@ -17,5 +17,7 @@ end
 ---@return integer total
 return function(comm, path)
   shared_file.agree(comm, "load_npy", path)
-  return step.open(comm, "load_npy", load_share, comm, path)
+  -- No tail call: without this frame, the profile would count a second call.
+  local rows, first, total = step.open(comm, "load_npy", load_share, comm, path)
+  return rows, first, total
 end
