@@ -56,15 +56,20 @@ function ops.union(left, right)
   return left
 end
 
+-- A class's __index would pass off a method or a default as an entry. A plain map, the usual case,
+-- is spared a call of rawget for each key.
+local function own_entries(map)
+  if getmetatable(map) == nil then return map end
+  return setmetatable({}, { __index = function(_, key) return rawget(map, key) end })
+end
+
 function ops.merge(op)
   check_argument("merge", arguments.check("the operator", op, "function"))
   return function(left, right)
     expect_tables("merge", "a table", left, right)
-    -- A class's __index would pass off a method or a default as an entry.
-    local has_class = getmetatable(left) ~= nil
+    local entries = own_entries(left)
     for key, value in pairs(right) do
-      local present
-      if has_class then present = rawget(left, key) else present = left[key] end
+      local present = entries[key]
       if present == nil then left[key] = value else left[key] = op(present, value) end
     end
     return left

@@ -34,9 +34,8 @@ bool names_push_registration(lua_State *L, int index) {
 
 bool names_has(lua_State *L, int index, int entry) {
   int top = lua_gettop(L);
-  lua_pushvalue(L, index);
   bool found = lua_rawgetp(L, LUA_REGISTRYINDEX, &by_value) == LUA_TTABLE;
-  lua_insert(L, -2);
+  lua_pushvalue(L, index < 0 ? index - 1 : index);
   found = found && lua_rawget(L, -2) == LUA_TTABLE && lua_rawgeti(L, -1, entry) != LUA_TNIL;
   lua_settop(L, top);
   return found;
