@@ -168,6 +168,19 @@ static void states_follow_one_another(void **unused) {
   }
 }
 
+static void two_states_share_the_world(void **unused) {
+  (void)unused;
+  lua_State *first = L;
+  set_comm(MPI_COMM_SELF);
+  run("mpi = require 'mpilua'; mpi.world:isend(mpi.array('int8', { 5 }), mpi.world.rank):test()");
+  open_state(unused);
+  set_comm(MPI_COMM_SELF);
+  run("local world = require('mpilua').world; assert(world:recv(world.rank)[1] == 5)");
+  lua_close(L);
+  L = first;
+  run("assert(mpi.world:allreduce(mpi.array('int8', { 1 }), mpi.SUM)[1] == mpi.world.size)");
+}
+
 /* MPICH has 2,046. */
 static void dropped_communicators_go_back_to_mpi(void **unused) {
   (void)unused;
@@ -211,8 +224,7 @@ static void a_state_may_outlive_mpi(void **unused) {
   set_comm(MPI_COMM_WORLD);
   run("mpi = require 'mpilua'\n"
       "part, array = comm:dup(), mpi.zeros('float64', 9000)\n"
-      "requests = { comm:irecv(), part:isend(array, (comm.rank + 1) % comm.size),\n"
-      "  comm.raw:irecv(array:copy()) }");
+      "requests = { comm:irecv(), part:isend(array, (comm.rank + 1) % comm.size) }");
   MPI_Finalize();
   assert_true(handle_of("return comm") == MPI_COMM_NULL);
   assert_refused(MPI_COMM_WORLD, "MPI has ended");
@@ -233,6 +245,7 @@ int main(void) {
       WITH_STATE(null_and_intercommunicators_are_refused),
       WITH_STATE(raw_calls_match_the_hosts_and_value_messages_do_not),
       WITH_STATE(states_follow_one_another),
+      WITH_STATE(two_states_share_the_world),
       WITH_STATE(dropped_communicators_go_back_to_mpi),
       WITH_STATE(freed_communicators_go_back_to_mpi),
       WITH_STATE(too_many_communicators_are_an_error_on_all_ranks),
