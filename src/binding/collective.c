@@ -46,7 +46,7 @@ void collective_begin_on(Collective *collective, lua_State *L, int base, Comm *c
 }
 
 void collective_begin(Collective *collective, lua_State *L, const char *name) {
-  collective_begin_on(collective, L, 0, handle_check(L, SLOT_SELF, name), name);
+  collective_begin_on(collective, L, 0, handle_check_collective(L, SLOT_SELF, name), name);
 }
 
 bool collective_step(Collective *collective, ProtectedStep step) {

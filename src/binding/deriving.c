@@ -5,6 +5,7 @@
 #include "binding/handle.h"
 #include "binding/methods.h"
 #include "core/derive.h"
+#include "core/runtime.h"
 
 typedef struct {
   Collective collective;
@@ -107,8 +108,23 @@ static int members(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg deriving_internals[] = {{"private", private_duplicate},
-                                       {"check", check},
-                                       {"fields", fields},
-                                       {"members", members},
-                                       {NULL, NULL}};
+/* locally(comm, f, ...): a pcall inside which `comm` refuses collectives. One that only this rank
+ * entered would leave it out of step with the others for good. */
+static int locally(lua_State *L) {
+  luaL_checkany(L, 2);
+  Handle unused = {0};
+  Handle *handle = handle_test(L, 1);
+  if (!handle || handle->attach == runtime_self) handle = &unused;
+  bool was_in_local_step = handle->is_in_local_step;
+  handle->is_in_local_step = true;
+  int status = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
+  handle->is_in_local_step = was_in_local_step;
+  luaL_checkstack(L, 1, NULL);
+  lua_pushboolean(L, status == LUA_OK);
+  lua_replace(L, 1);
+  return lua_gettop(L);
+}
+
+const luaL_Reg deriving_internals[] = {{"locally", locally}, {"private", private_duplicate},
+                                       {"check", check},     {"fields", fields},
+                                       {"members", members}, {NULL, NULL}};

@@ -29,6 +29,15 @@ Comm *handle_check(lua_State *L, int index, const char *name) {
   return handle_use(L, check_self(L, index, name), name);
 }
 
+Comm *handle_check_collective(lua_State *L, int index, const char *name) {
+  Handle *handle = check_self(L, index, name);
+  if (handle->is_in_local_step)
+    entry_refuse(L, name,
+                 "a collective is not allowed inside a task, an operator or another function that "
+                 "a collective calls, since the other ranks do not run it too");
+  return handle_use(L, handle, name);
+}
+
 Comm *handle_use(lua_State *L, Handle *handle, const char *name) {
   entry_check(L, name);
   if (!handle->comm && handle->attach) handle->comm = handle->attach();

@@ -10,6 +10,7 @@ typedef struct {
   const void *tag;
   Comm *comm;            /* NULL until it is made, and once it is freed */
   Comm *(*attach)(void); /* for mpi.world and mpi.self, which are never freed */
+  bool is_in_local_step; /* of a collective that is written in Lua */
 } Handle;
 
 /* Pushes the table of methods, which finds those written in Lua when they are first used. */
@@ -27,6 +28,8 @@ void handle_push_fields(lua_State *L, int index);
 Handle *handle_test(lua_State *L, int index);
 /* Raises, in the name of that call, unless the value is a communicator that can be used now. */
 Comm *handle_check(lua_State *L, int index, const char *name);
+/* As handle_check, for a collective. */
+Comm *handle_check_collective(lua_State *L, int index, const char *name);
 Comm *handle_use(lua_State *L, Handle *handle, const char *name);
 
 #endif

@@ -164,8 +164,9 @@ static int agree(lua_State *L) {
   const char *failure = luaL_optlstring(L, AGREE_FAILURE, NULL, &size);
   lua_Integer root = failure ? NOBODY : luaL_optinteger(L, AGREE_ROOT, NOBODY);
   const char *detail = failure ? NULL : luaL_optlstring(L, AGREE_DETAIL, NULL, &size);
+  Comm *comm = handle_check_collective(L, SLOT_SELF, name);
   Collective collective;
-  collective_begin_on(&collective, L, AGREE_DETAIL, handle_check(L, SLOT_SELF, name), name);
+  collective_begin_on(&collective, L, AGREE_DETAIL, comm, name);
   collective_set_root(&collective, (int)root);
   if (failure) call_fail_with(&collective.call, failure, size);
   if (detail) call_require_text(&collective.call, detail, size);

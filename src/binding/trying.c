@@ -14,7 +14,7 @@ static bool enter(lua_State *L, Scope *scope) {
   bool is_callable = top >= FUNCTION && operator_identify(L, FUNCTION, &unused);
   const char *type = luaL_typename(L, FUNCTION);
   Collective collective;
-  collective_begin_on(&collective, L, top, handle_check(L, SLOT_SELF, "try"), "try");
+  collective_begin_on(&collective, L, top, handle_check_collective(L, SLOT_SELF, "try"), "try");
   if (!is_callable) call_fail(&collective.call, "it needs a function to call, not %s", type);
   scope_enter(&collective.call, scope);
   lua_settop(L, top);

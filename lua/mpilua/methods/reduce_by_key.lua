@@ -102,7 +102,8 @@ return function(comm, map, op)
     span = span * FAN_IN
     local base = comm.rank // span * span
     local width = math.min(span, comm.size - base)
-    local parts = comm:exchange(step.run(comm, NAME, split, map, base, width))
+    local parts = step.run(comm, NAME, split, map, base, width)
+    parts = step.sending(comm, NAME, map, comm.exchange, comm, parts)
     map = step.run(comm, NAME, reduce_parts, parts, op)
   until span >= comm.size
   return map

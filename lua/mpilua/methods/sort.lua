@@ -68,7 +68,10 @@ end
 
 local function sort_list(comm, values, less)
   local dtype = not less and DTYPE_OF[comm:allreduce(types_in(values), mpi.BOR)]
-  if not dtype then return samplesort(comm, values, list_kind(less or less_with_nan_last)) end
+  if not dtype then
+    local kind = list_kind(less or less_with_nan_last)
+    return step.sending(comm, NAME, values, samplesort, comm, values, kind)
+  end
   local block = sort_array(comm, step.run(comm, NAME, mpi.array, dtype, values))
   return step.run(comm, NAME, block.totable, block)
 end

@@ -1,6 +1,7 @@
 -- Local steps of a collective that is written in Lua, and how their failures are told.
 local arguments = require "mpilua.arguments"
 local internal = require "mpilua.internal"
+local serial = require "mpilua.serial"
 
 local step = {}
 
@@ -30,17 +31,34 @@ end
 ---@param ... any
 ---@return any ...
 function step.open(comm, name, check, ...)
-  return conclude_opening(comm, name, pcall(check, ...))
+  return conclude_opening(comm, name, internal.locally(comm, check, ...))
 end
 
 ---Runs `f` and returns its results. If it raises on any rank, this raises on all.
 ---@param comm mpilua.Comm
 ---@param name string the collective's
----@param f function calls no collective
+---@param f function in it, a collective on `comm` is an error
 ---@param ... any the arguments of `f`
 ---@return any ...
 function step.run(comm, name, f, ...)
-  return conclude(comm, name, pcall(f, ...))
+  return conclude(comm, name, internal.locally(comm, f, ...))
+end
+
+---Runs the collective `f`, which sends `input` in some arrangement of its own, and returns its one
+---result. A value that cannot be sent is named by its path in `input`, which the user knows.
+---@param comm mpilua.Comm
+---@param name string
+---@param input any
+---@param f function
+---@param ... any the arguments of `f`
+---@return any
+function step.sending(comm, name, input, f, ...)
+  local ok, result = pcall(f, ...)
+  if ok then return result end
+  if tostring(result):find("cannot serialize", 1, true) then
+    step.run(comm, name, serial.copy, input)
+  end
+  error(result, 0)
 end
 
 return step
