@@ -7,6 +7,7 @@ endif()
 
 option(MPILUA_ROCK "Install in the layout of a rock; the rockspec sets this" OFF)
 option(MPILUA_TESTS "Build the tests" OFF)
+option(MPILUA_STATIC_LUA "Link Lua into the executable, if it has a static library" ON)
 option(MPILUA_WERROR "Treat compiler warnings as errors" OFF)
 option(MPILUA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
