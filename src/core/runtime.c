@@ -8,6 +8,7 @@
 #include "base/pipe.h"
 #include "core/closing.h"
 #include "core/comm.h"
+#include "core/hydra.h"
 
 static bool owns_mpi;
 static bool has_started;
@@ -53,6 +54,7 @@ void runtime_take_world(void) {
 static void start_mpi(int thread_level) {
   int provided = 0;
   MPI_Init_thread(NULL, NULL, thread_level, &provided);
+  hydra_tidy_up();
   owns_mpi = true;
   process = getpid();
   on_exit(at_exit, NULL);

@@ -9,9 +9,6 @@ bool launcher_is_present(void);
 /* Under another MPI's launcher, every process would take itself for rank 0 of 1 and do the whole
  * job alone. Returns true, having said so, if that is what happened. */
 bool launcher_report_mismatch(void);
-/* Removes what the launcher left that could hang the script or its programs. Call it once MPI has
- * started, and after the two above. */
-void launcher_tidy_up(void);
 
 /* The first line of what the MPI library says of itself. */
 const char *launcher_library_name(void);

@@ -1,6 +1,7 @@
 /* The mpilua executable. */
 #include <stdio.h>
 
+#include "core/hydra.h"
 #include "core/runtime.h"
 #include "host/ending.h"
 #include "host/failure.h"
@@ -63,7 +64,7 @@ static int run_rank(void) {
   bool has_threads = job_start(options.timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
   ending_start();
   if (launcher_report_mismatch()) return STATUS_USAGE;
-  launcher_tidy_up();
+  hydra_tidy_up();
   if (job.size > 1 || options.tag_output) output_start(options.tag_output);
   if (!has_threads)
     failure_end_job(STATUS_USAGE, "'--timeout' needs an MPI with MPI_THREAD_MULTIPLE", "");

@@ -4,8 +4,10 @@ local READ = [[print(require("mpilua").world.rank .. ":" .. io.read("a"))]]
 
 describe("the standard input", function()
   it("is empty on all ranks but the first", function()
-    local job = launch.succeed { ranks = 3, script = READ, stdin = "text" }
-    assert.same({ "0:text", "1:", "2:" }, launch.sorted_lines(job.stdout))
+    for _, stock_lua in ipairs { false, true } do
+      local job = launch.succeed { ranks = 3, script = READ, stdin = "text", stock_lua = stock_lua }
+      assert.same({ "0:text", "1:", "2:" }, launch.sorted_lines(job.stdout))
+    end
   end)
 
   it("stays what a wrapper has made it", function()
