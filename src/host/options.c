@@ -144,7 +144,16 @@ static int parse_options(Parser *parser) {
   return *parser->next ? options->count : 0;
 }
 
+/* A launcher would take what follows for a second program to start, and the job would hang. */
+static void check_for_colon(Options *options) {
+  for (int i = 1; i < options->count; i++)
+    if (strcmp(options->words[i], ":") == 0)
+      complain(options,
+               "'-n' cannot pass on the argument ':', which launchers keep for themselves");
+}
+
 static void check_combination(Options *options) {
+  if (options->ranks) check_for_colon(options);
   if (options->prompt && options->busted) complain(options, "'-i' does not go with '--busted'");
   if (options->prompt && options->script_is_input)
     complain(options, "'-i' does not go with '-': both would read the input");

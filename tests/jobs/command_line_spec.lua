@@ -121,6 +121,7 @@ describe("the command line", function()
     { "number of ranks, not '99999999999'", "-n99999999999" },
     { "number of seconds, not '1s'", "--timeout=1s", "job.lua" },
     { "number of seconds, not 'nan'", "--timeout", "nan", "job.lua" },
+    { "cannot pass on the argument", "-n", "2", "job.lua", "a", ":", "b" },
     { "need a script", "--profile" },
     { "does not go with", "-i", "-" },
   } do
