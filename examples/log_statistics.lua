@@ -1,6 +1,6 @@
 -- Statistics of response sizes for each path in a web server's access logs.
 --
---   mpirun -n 4 mpilua examples/log_statistics.lua OUTPUT LOG...
+--   mpirun -n 4 mpilua examples/log_statistics.lua OUTPUT.tsv LOG...
 --
 -- Reads the common and combined log formats, whose lines begin like this:
 --   192.0.2.7 - - [03/Mar/2025:10:15:32 +0000] "GET /index.html?page=2 HTTP/1.1" 200 5120
@@ -10,8 +10,9 @@ local ops = require "mpilua.ops"
 local world = mpi.world
 
 local output, logs = arg[1], { table.unpack(arg, 2) }
-if #logs == 0 then
-  if world.rank == 0 then io.stderr:write("usage: log_statistics.lua OUTPUT LOG...\n") end
+-- Without the test of the name, a forgotten output would overwrite the first log.
+if #logs == 0 or not output:find("%.tsv$") then
+  if world.rank == 0 then io.stderr:write("usage: log_statistics.lua OUTPUT.tsv LOG...\n") end
   world:barrier()
   os.exit(2)
 end

@@ -41,6 +41,12 @@ describe("examples/sweep.lua", function()
 end)
 
 describe("examples/log_statistics.lua", function()
+  it("does not take a log for the output", function()
+    local job = launch.run { file = "examples/log_statistics.lua", args = { "a.log", "b.log" },
+      files = { ["a.log"] = "kept\n", ["b.log"] = "" } }
+    assert.same({ 2, "kept\n" }, { job.status, launch.read(job.folder .. "/a.log") })
+  end)
+
   it("agrees with Python's statistics", function()
     local folder = launch.folder()
     local wanted = python(folder, [[
