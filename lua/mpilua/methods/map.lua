@@ -153,6 +153,10 @@ local function run_farm(job, journal, checkpoint)
   if reporter then reporter:report(true) end
 end
 
+local function sync(checkpoint)
+  if checkpoint then checkpoint:sync() end
+end
+
 local function raise_first_failure(job)
   local own, cause = next(job.outcome.causes)
   local first = job.comm:allreduce(own or math.maxinteger, mpi.MIN)
@@ -177,9 +181,8 @@ local function collect(outcome, rank, results, errors)
   end
 end
 
-local function conclude(job, outcomes, results, checkpoint)
+local function conclude(job, outcomes, results)
   if not outcomes then return nil end
-  if checkpoint then checkpoint:sync() end
   local errors = {}
   for position, outcome in ipairs(outcomes) do
     collect(outcome, position - 1, results, errors)
@@ -213,6 +216,7 @@ return function(comm, f, items, given)
   }
 
   run_farm(job, journal, checkpoint)
+  if job.plan.checkpoint then step.run(comm, NAME, sync, checkpoint) end
   if not job.plan.keep_going then raise_first_failure(job) end
-  return step.run(comm, NAME, conclude, job, comm:gather(job.outcome, root), results, checkpoint)
+  return step.run(comm, NAME, conclude, job, comm:gather(job.outcome, root), results)
 end
