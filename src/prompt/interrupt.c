@@ -85,9 +85,13 @@ static double processor_seconds(void) {
 static void borrow_hook(void) {
   double start = processor_seconds();
   if (start < borrowed.not_again_before) return;
-  borrowed.function = lua_gethook(main_state);
-  borrowed.mask = lua_gethookmask(main_state);
-  borrowed.count = lua_gethookcount(main_state);
+  if (lua_gethook(main_state) != hook) {
+    borrowed.function = lua_gethook(main_state);
+    borrowed.mask = lua_gethookmask(main_state);
+    borrowed.count = lua_gethookcount(main_state);
+  }
+  /* Also if it is ours already: under a line hook, a tick can land while Lua is counting down, and
+   * the count then misses 0. */
   lua_sethook(main_state, hook, LUA_MASKCOUNT, 1);
   borrowed.not_again_before = start + WORK_PER_HOOK * (processor_seconds() - start);
 }
@@ -98,7 +102,7 @@ static void on_tick(int number) {
     return;
   }
   tick_due = true;
-  if (stoppable && lua_gethook(main_state) != hook) borrow_hook();
+  if (stoppable) borrow_hook();
 }
 
 /* Ctrl-C also kills a program that the statement may be reading from. The statement must stop
