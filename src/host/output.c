@@ -103,6 +103,12 @@ void output_drain(void) {
 
 void output_close(void) {
   output_drain();
+#ifdef OPEN_MPI
+  /* Its launcher holds back an unfinished line, and drops it when the job is aborted. */
+  if (streams[0].in_line) fputc('\n', stdout);
+  if (streams[1].in_line) fputc('\n', stderr);
+  output_drain();
+#endif
   int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
   if (nowhere >= 0) dup2(nowhere, STDERR_FILENO);
 }
