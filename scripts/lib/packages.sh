@@ -56,7 +56,6 @@ is_present() {
     libclang-rt-dev) has_libfuzzer ;;
     iproute2) PATH=$PATH:/usr/sbin:/sbin has_command ip ;;
     dpkg-dev) has_command dpkg-shlibdeps ;;
-    procps) has_command ps ;;
     *) has_command "$1" ;;
   esac
 }

@@ -30,7 +30,7 @@ run_now() {
     ((failed > 0)) || failed=1
     ((status != 124)) || echo "no end after $time_limit seconds" >>"$log"
     printf 'FAIL  %4d s %5d  %s (exit status %d)\n%s\n' $((SECONDS - started)) "$passed" "$title" \
-      "$status" "$(sed 's/^/    /' "$log")"
+      "$status" "$(sed 's/\x00//g; s/^/    /' "$log")"
   fi
   echo "$passed $failed $skipped" >"$log.counts"
 }
