@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "core/comm.h"
+#include "core/envelope.h"
 #include "core/runtime.h"
 #include "core/wait.h"
 
@@ -32,8 +34,31 @@ static bool is_quiet(const Closing *closing) {
          memcmp(closing->totals, closing->previous, sizeof closing->totals) == 0;
 }
 
+/* Over TCP, MPICH 4.0's MPI_Finalize has each rank that it has sent to confirm that, and then stops
+ * answering, so a rank that asks later hangs. None can be late if all have sent to all, and none
+ * confirms anything before it has itself entered MPI_Finalize: hence the greetings and the pause.
+ */
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
+enum { FINALIZE_CAN_HANG = true };
+#else
+enum { FINALIZE_CAN_HANG = false };
+#endif
+enum { MOST_RANKS_TO_GREET = 512, CATCH_UP_NANOSECONDS = 200 * 1000 * 1000 };
+
+static bool must_pause;
+
+static void greet_all(Family *family) {
+  for (int peer = 0; peer < family->size; peer++)
+    if (peer != family->rank)
+      envelope_send(family, peer, &(Envelope){.kind = ENVELOPE_FLUSH}, NULL, (Span){0});
+}
+
 void closing_start(Family *family) {
   if (family->closing) return;
+  if (FINALIZE_CAN_HANG && family->spans_hosts) {
+    must_pause = true;
+    if (family->size <= MOST_RANKS_TO_GREET) greet_all(family);
+  }
   family->closing = runtime_allocate(sizeof(Closing));
   family->closing->totals[PENDING] = -1;
   count(family);
@@ -63,4 +88,9 @@ void closing_finish(void) {
     comm_end_all(family);
   }
   wait_until(&(Wait){.done = all_have_ended});
+}
+
+void closing_let_others_catch_up(void) {
+  struct timespec left = {.tv_nsec = CATCH_UP_NANOSECONDS};
+  while (must_pause && nanosleep(&left, &left) != 0) continue;
 }

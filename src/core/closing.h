@@ -11,5 +11,7 @@ void closing_poll(Family *family);
 
 /* Closes every communicator and family, and waits for that. */
 void closing_finish(void);
+/* For the start of MPI_Finalize, just after all ranks have met. */
+void closing_let_others_catch_up(void);
 
 #endif

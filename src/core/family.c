@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/checksum.h"
 #include "core/envelope.h"
 #include "core/runtime.h"
 #include "core/wait.h"
@@ -30,16 +31,25 @@ static bool wants_own_schedules(void) {
   return false;
 }
 
+static int host_number(void) {
+  char name[MPI_MAX_PROCESSOR_NAME];
+  int length = 0;
+  MPI_Get_processor_name(name, &length);
+  return (int)(checksum_update(0, name, (size_t)length) >> 1);
+}
+
 /* The environment can differ from host to host, and ranks must cut transfers alike. */
 static void agree_on_settings(Family *family) {
-  int settings[] = {wanted_segment(), wants_own_schedules()};
+  int host = host_number();
+  int settings[] = {wanted_segment(), wants_own_schedules(), host, -host};
   MPI_Request request = MPI_REQUEST_NULL;
   runtime_check(
-      MPI_Iallreduce(MPI_IN_PLACE, settings, 2, MPI_INT, MPI_MIN, family->channel, &request));
+      MPI_Iallreduce(MPI_IN_PLACE, settings, 4, MPI_INT, MPI_MIN, family->channel, &request));
   runtime_check(wait_for_request(&request, MPI_STATUS_IGNORE));
   family->segment = (size_t)settings[0];
   family->ride_limit = family->segment < RIDE_CAPACITY ? family->segment : RIDE_CAPACITY;
   family->prefers_mpi = !settings[1];
+  family->spans_hosts = settings[2] != -settings[3];
 }
 
 int family_highest_tag(void) {

@@ -16,6 +16,7 @@ typedef struct Family {
   MPI_Comm channel;
   int rank;
   int size;
+  bool spans_hosts;
   int *world_ranks; /* NULL if they are the family's own */
 
   size_t segment;    /* the most bytes that one call of MPI's moves */

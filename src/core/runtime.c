@@ -42,6 +42,7 @@ static void end_once(void) {
 static int at_finalize(MPI_Comm comm, int key, void *value, void *state) {
   (void)comm, (void)key, (void)value, (void)state;
   end_once();
+  closing_let_others_catch_up();
   return MPI_SUCCESS;
 }
 

@@ -18,7 +18,9 @@ bool job_start(int thread_level) {
   return provided >= thread_level;
 }
 
+/* The barrier is for closing_let_others_catch_up: reports may have kept some ranks for long. */
 void job_finish(void) {
+  job_barrier();
   MPI_Comm_free(&job.comm);
   MPI_Finalize();
 }

@@ -83,6 +83,21 @@ describe("ranks on several hosts", function()
     assert.matches("mpilua: rank 1: job.lua:1: node3 is broken", job.stderr)
   end)
 
+  it("come to an end, job after job", function()
+    -- Some pairs of ranks then have had traffic in one direction only.
+    local script = [[local world = require("mpilua").world
+      world:sendrecv(1, { dest = (world.rank + 1) % 6, source = (world.rank - 1) % 6 })
+      if world.rank == 0 then for rank = 1, 5 do world:send(1, rank) end else world:recv(0) end]]
+    for _, kind in ipairs {
+      {}, { options = { "--profile" } }, { options = { "-i" } }, { stock_lua = true },
+    } do
+      for _ = 1, 6 do
+        local job = { ranks = 6, timeout = 20, script = script }
+        launch.succeed(setmetatable(job, { __index = kind }))
+      end
+    end
+  end)
+
   it("all end when one is killed", function()
     local job = scripted.run { ranks = 3, script = [[
       local processes = world:gather(io.open("/proc/self/stat"):read("n"))
