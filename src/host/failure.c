@@ -129,6 +129,7 @@ void failure_report(int status, const char *message, const char *traceback) {
   if (reported_status) return;
   reported_status = status;
   wait_set_observer(NULL);
+  output_end_line();
   fflush(NULL);
   output_drain();
   if (*message)

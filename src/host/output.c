@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -101,14 +102,17 @@ void output_drain(void) {
   pipe_wait_until_read(STDERR_FILENO);
 }
 
-void output_close(void) {
-  output_drain();
+/* Open MPI's launcher holds back an unfinished line, and may drop it when the job is aborted. */
+void output_end_line(void) {
 #ifdef OPEN_MPI
-  /* Its launcher holds back an unfinished line, and drops it when the job is aborted. */
-  if (streams[0].in_line) fputc('\n', stdout);
-  if (streams[1].in_line) fputc('\n', stderr);
-  output_drain();
+  bool is_ours = streams[0].descriptor == STDOUT_FILENO;
+  if (is_ours && (streams[0].in_line || __fpending(stdout) > 0)) fputc('\n', stdout);
 #endif
+}
+
+void output_close(void) {
+  output_end_line();
+  output_drain();
   int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
   if (nowhere >= 0) dup2(nowhere, STDERR_FILENO);
 }

@@ -12,6 +12,9 @@ void output_start(bool tag);
  */
 void output_drain(void);
 
+/* For a rank that has failed: keeps the launcher from losing an unfinished line of stdout. */
+void output_end_line(void);
+
 /* Drains, and discards what follows, such as MPI's own account of an abort that we have explained.
  */
 void output_close(void);
