@@ -165,6 +165,9 @@ for _, ranks in ipairs { 1, 3 } do
     end)
 
     it("Ctrl-C puts no cut output of a program into a checkpoint", function()
+      if ranks > 1 and os.getenv("HYDRA_HOST_FILE") then
+        return pending("Ctrl-C does not reach programs on other hosts")
+      end
       local map = "world:map(task, { 1, 2, 3, 4, 5, 6 }, { checkpoint = 'c', keep_going = true })"
       sitting:ask("function task() return io.popen(command):read('a') end")
       sitting:ask [[command = "exec lua5.4 -e 'io.stderr:write(\"inside\\n\") while true do end'"]]

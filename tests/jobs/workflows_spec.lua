@@ -27,7 +27,8 @@ end
 
 describe("comm:map", function()
   it("goes on, and records results, while the root is stuck in a program", function()
-    local job = launch.succeed { ranks = 3, script = PRELUDE .. [[
+    -- On one host also under scripts/test --hosts, since otherwise the root runs no tasks.
+    local job = launch.succeed { ranks = 3, env = { HYDRA_HOST_FILE = false }, script = PRELUDE .. [[
       local owners = world:map(function(_, index)
         if world.rank == 0 then
           touch("stuck")
