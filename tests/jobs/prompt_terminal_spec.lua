@@ -170,7 +170,9 @@ for _, ranks in ipairs { 1, 3 } do
       end
       local map = "world:map(task, { 1, 2, 3, 4, 5, 6 }, { checkpoint = 'c', keep_going = true })"
       sitting:ask("function task() return io.popen(command):read('a') end")
-      sitting:ask [[command = "exec lua5.4 -e 'io.stderr:write(\"inside\\n\") while true do end'"]]
+      -- The pcall keeps its traceback from coming after the prompt.
+      sitting:ask [[spin = 'io.stderr:write("inside\\n") while true do end']]
+      sitting:ask [[command = "exec lua5.4 -e 'pcall(function() " .. spin .. " end) os.exit(1)'"]]
       start(sitting, ranks, map)
       sitting:type(CTRL_C)
       sitting:reply()

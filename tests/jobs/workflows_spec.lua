@@ -28,7 +28,8 @@ end
 describe("comm:map", function()
   it("goes on, and records results, while the root is stuck in a program", function()
     -- On one host also under scripts/test --hosts, since otherwise the root runs no tasks.
-    local job = launch.succeed { ranks = 3, env = { HYDRA_HOST_FILE = false }, script = PRELUDE .. [[
+    local env = { HYDRA_HOST_FILE = false }
+    local job = launch.succeed { ranks = 3, env = env, script = PRELUDE .. [[
       local owners = world:map(function(_, index)
         if world.rank == 0 then
           touch("stuck")
