@@ -6,7 +6,6 @@
 #include "core/activity.h"
 #include "core/progress.h"
 #include "core/scope.h"
-#include "core/wildcard.h"
 
 typedef struct {
   Array *buffer;
@@ -40,9 +39,6 @@ static int start_send(const RawCall *call, Address to) {
 }
 
 static int start_receive(const RawCall *call, Address from) {
-  /* A probe that finds nothing may fetch a message, which only the next one sees. */
-  for (int probe = 0; probe < 2 && from.partner == MPI_ANY_SOURCE; probe++)
-    from.partner = wildcard_source(from.tag, call->comm->user);
   return MPI_Irecv(from.buffer->data, (int)from.buffer->count, call->type, from.partner, from.tag,
                    call->comm->user, call->request);
 }

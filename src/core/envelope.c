@@ -7,7 +7,6 @@
 #include "core/progress.h"
 #include "core/runtime.h"
 #include "core/wait.h"
-#include "core/wildcard.h"
 
 typedef struct {
   Link link;
@@ -75,14 +74,25 @@ static void poll_outbox(Family *family) {
   }
 }
 
+/* On MPICH 5.0 over UCX, a receive from MPI_ANY_SOURCE never ends if its message has come from
+ * another host before it is posted. MPICH 4.0 is sound; those between are not trusted. */
+static bool post_receive(Family *family) {
+  int source = MPI_ANY_SOURCE;
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40100000
+  int found = 0;
+  MPI_Status status;
+  runtime_check(MPI_Iprobe(source, 0, family->channel, &found, &status));
+  if (!found) return false;
+  source = status.MPI_SOURCE;
+#endif
+  runtime_check(MPI_Irecv(family->inbox, ENVELOPE_CAPACITY, MPI_BYTE, source, 0, family->channel,
+                          &family->receiving));
+  return true;
+}
+
 size_t envelope_poll(Family *family, int *peer) {
   poll_outbox(family);
-  if (family->receiving == MPI_REQUEST_NULL) {
-    int source = wildcard_source(0, family->channel);
-    if (source == MPI_ANY_SOURCE && !WILDCARD_IS_SOUND) return 0;
-    runtime_check(MPI_Irecv(family->inbox, ENVELOPE_CAPACITY, MPI_BYTE, source, 0, family->channel,
-                            &family->receiving));
-  }
+  if (family->receiving == MPI_REQUEST_NULL && !post_receive(family)) return 0;
   int done = 0;
   MPI_Status status;
   runtime_check(MPI_Test(&family->receiving, &done, &status));

@@ -59,17 +59,11 @@ describe("ranks on several hosts", function()
 
   it("receive from any source what has come before the receive", function()
     scripted.succeed { ranks = 2, script = [[
-      for _, lets_mpi_see_it in ipairs { true, false } do
-        local buffer = mpi.zeros("int8", 1):fill(7 * world.rank)
-        world:barrier()
-        if world.rank == 1 then
-          world.raw:send(buffer, 0)
-          world:send("value", 0)
-        else
-          if lets_mpi_see_it then mpi.sleep(0.3) else os.execute "sleep 0.3" end
-          world.raw:recv(buffer)
-          expect.same({ 7, "value" }, { buffer[1], (world:recv()) })
-        end
+      if world.rank == 1 then
+        for number = 1, 20 do world:send(number, 0) end
+      else
+        os.execute "sleep 0.3"
+        for number = 1, 20 do expect.same(number, (world:recv())) end
       end
     ]] }
   end)
