@@ -60,3 +60,12 @@ if(NOT chosen_launcher)
   endif()
 endif()
 message(STATUS "MPI: ${MPI_C_COMPILER}, launched by ${MPIEXEC_EXECUTABLE}")
+
+# CMAKE_INSTALL_RPATH_USE_LINK_PATH leaves out an MPI that lies inside the checkout.
+foreach(library IN LISTS MPI_C_LIBRARIES)
+  get_filename_component(folder ${library} DIRECTORY)
+  string(FIND "${folder}" "${PROJECT_SOURCE_DIR}/" position)
+  if(position EQUAL 0)
+    list(APPEND CMAKE_INSTALL_RPATH ${folder})
+  endif()
+endforeach()

@@ -115,8 +115,11 @@ describe("an installed tree that was moved", function()
     end)
 
     it("with pkg-config", function()
+      -- Not every MPI's flags say where its library is to be found at run time.
+      local mpi_prefix = launch.launcher:match("^(/%S*)/bin/") or "/usr"
       shell("cc %s -o simulation examples/embedding/simulation.c $(pkg-config --cflags --libs "
-        .. "mpilua) -Wl,-rpath,$(pkg-config --variable=libdir mpilua)", sanitize)
+        .. "mpilua) -Wl,-rpath,$(pkg-config --variable=libdir mpilua):%s/lib", sanitize,
+        mpi_prefix)
       check({ scratch .. "/simulation" }, 2)
     end)
   end)
