@@ -100,11 +100,31 @@ static void push_received(Messaging *messaging) {
   letter_push_origin(L, messaging->incoming);
 }
 
+/* Leaves `*value` alone for nil. False for anything else than an integer from 0 to `highest`. */
+static bool read_plainly(lua_State *L, int index, int highest, int *value) {
+  if (!lua_isinteger(L, index)) return lua_isnil(L, index);
+  lua_Integer number = lua_tointeger(L, index);
+  *value = (int)number;
+  return number >= 0 && number <= highest;
+}
+
+/* The usual arguments cannot fail, and need no protected step. */
+static bool address_plainly(const Messaging *messaging, Letter *letter, int index) {
+  const Comm *comm = messaging->comm;
+  letter->partner = ANY;
+  letter->tag = letter->is_receive ? ANY : 0;
+  return !messaging->has_failed &&
+         read_plainly(messaging->L, index, comm->size - 1, &letter->partner) &&
+         read_plainly(messaging->L, index + 1, comm->family->highest_tag, &letter->tag);
+}
+
 static int send_value(lua_State *L) {
   Letter letter = {0};
   Messaging messaging = begin(L, "send");
   messaging.outgoing = &letter;
-  if (run_step(&messaging, prepare_send)) {
+  bool is_plain = address_plainly(&messaging, &letter, SLOT_SECOND) && letter.partner != ANY &&
+                  codec_encode_scalar(L, SLOT_FIRST, &letter.message.parcel);
+  if (is_plain || run_step(&messaging, prepare_send)) {
     letter_start(&letter, messaging.comm, true);
     finish_send(&messaging);
   }
@@ -113,10 +133,11 @@ static int send_value(lua_State *L) {
 }
 
 static int receive_value(lua_State *L) {
-  Letter letter = {0};
+  Letter letter = {.is_receive = true};
   Messaging messaging = begin(L, "recv");
   messaging.incoming = &letter;
-  if (run_step(&messaging, prepare_receive)) {
+  bool is_plain = lua_isnil(L, SLOT_THIRD) && address_plainly(&messaging, &letter, SLOT_FIRST);
+  if (is_plain || run_step(&messaging, prepare_receive)) {
     letter_start(&letter, messaging.comm, true);
     await_receive(&messaging);
     push_received(&messaging);

@@ -18,12 +18,13 @@ void call_require(Call *call, uint64_t value) {
 
 void call_require_text(Call *call, const char *text, size_t size) {
   uint64_t word = 0;
-  for (size_t i = 0; i < size; i++) {
-    word = word << 8 | (unsigned char)text[i];
-    if (i % sizeof word == sizeof word - 1) call_require(call, word);
-  }
-  call_require(call, word);
   call_require(call, size);
+  for (; size >= sizeof word; size -= sizeof word, text += sizeof word) {
+    memcpy(&word, text, sizeof word);
+    call_require(call, word);
+  }
+  for (size_t i = 0; i < size; i++) word = word << 8 | (unsigned char)text[i];
+  call_require(call, word);
 }
 
 /* A rank that knows its scope to have failed stays out, and tells those who ask. */

@@ -19,11 +19,12 @@ enum {
 
 typedef struct {
   uint64_t signature; /* a hash of all that must agree */
+  int32_t culprit;    /* the absent rank, else the lowest that failed, else NOBODY */
+  uint16_t flags;     /* set by any rank, set for all */
+  uint16_t absent;    /* a Reason */
+  /* These two travel only if one is set. */
   uint64_t sum;
   uint64_t maximum; /* if a rank is absent: the scope that it left */
-  int32_t culprit;  /* the absent rank, else the lowest that failed, else NOBODY */
-  uint16_t flags;   /* set by any rank, set for all */
-  uint16_t absent;  /* a Reason */
 } Ballot;
 
 /* How a rank's call shows in an error. */

@@ -26,15 +26,16 @@ enum {
   ENVELOPE_IS_CONFIRMED = 16 /* it counts as having left only once it has arrived */
 };
 
-/* On the wire, the note and then the body follow. */
+/* On the wire, the note and then the body follow. It is packed tight because MPIs switch to slower
+ * protocols a few dozen bytes above a cache line, and above a power of two. */
 typedef struct {
-  uint64_t context;
+  uint64_t context : 48;
+  uint64_t kind : 4;
+  uint64_t flags : 6;
+  uint64_t note_size : 6;
   uint64_t number;
   int32_t source; /* in the communicator */
   int32_t tag;
-  uint16_t kind;
-  uint16_t flags;
-  uint32_t note_size;
 } Envelope;
 
 enum { ENVELOPE_CAPACITY = RIDE_CAPACITY + 256 };

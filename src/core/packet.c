@@ -13,6 +13,11 @@ typedef struct {
   Absence absence;
 } PacketWait;
 
+static size_t size_on_wire(const Ballot *ballot) {
+  if (!ballot) return 0;
+  return ballot->sum || ballot->maximum ? sizeof *ballot : offsetof(Ballot, sum);
+}
+
 void packet_start(Call *call, const Packet *packet, Shipment *shipment) {
   Comm *comm = call->comm;
   Envelope envelope = {.kind = ENVELOPE_PACKET,
@@ -22,7 +27,7 @@ void packet_start(Call *call, const Packet *packet, Shipment *shipment) {
                        .number = comm->sequence,
                        .source = comm->rank,
                        .tag = (int32_t)packet->lane,
-                       .note_size = packet->ballot ? sizeof(Ballot) : 0};
+                       .note_size = size_on_wire(packet->ballot)};
   shipment_start(shipment, comm->family, comm_peer(comm, packet->rank), envelope, packet->ballot,
                  packet->parcel);
 }
@@ -80,7 +85,10 @@ Arrival *packet_receive(Call *call, int rank, Ballot *ballot) {
     return NULL;
   }
   list_remove(wait.arrival->links);
-  if (ballot) memcpy(ballot, wait.arrival->note, sizeof *ballot);
+  if (ballot) {
+    *ballot = (Ballot){0};
+    memcpy(ballot, wait.arrival->note, wait.arrival->envelope.note_size);
+  }
   return wait.arrival;
 }
 
