@@ -7,10 +7,19 @@ local mpi = require "mpilua"
 
 local HOT = 100.0
 
+---@param problem string
+local function give_up(problem)
+  if mpi.world.rank == 0 then io.stderr:write(problem, "\n") end
+  mpi.world:barrier()
+  os.exit(2)
+end
+
 local function count_argument(index, default)
   local count = math.tointeger(tonumber(arg[index] or default))
-  if count and count >= 1 then return count end
-  error("usage: heat.lua [ROWS [COLUMNS [STEPS]]], all positive integers", 0)
+  if not count or count < 1 then
+    give_up("usage: heat.lua [ROWS [COLUMNS [STEPS]]], all positive integers")
+  end
+  return count --[[@as integer]]
 end
 
 local plate = { count_argument(1, 64), count_argument(2, 64) }
@@ -20,7 +29,7 @@ local grid <close> = mpi.world:cart { 0, 0 }
 local extent = {}
 for axis = 1, 2 do
   if plate[axis] < grid.dims[axis] then
-    error(("these ranks need a plate of at least %d by %d"):format(table.unpack(grid.dims)), 0)
+    give_up(("these ranks need a plate of at least %d by %d"):format(table.unpack(grid.dims)))
   end
   local first, last = mpi.partition(plate[axis], grid.dims[axis], grid.coords[axis])
   extent[axis] = last - first + 1

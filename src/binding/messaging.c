@@ -154,8 +154,8 @@ static void prepare_sendrecv(lua_State *L, void *context) {
   lua_replace(L, SLOT_OUT);
   payload_check_overlap(L, payload_out(L, SLOT_OUT), array_test(L, SLOT_FIRST));
   letter_prepare_send(L, messaging->outgoing, messaging->comm, DEST, TAG);
-  letter_prepare_receive(L, messaging->incoming, messaging->comm, SOURCE,
-                         lua_isnil(L, RECV_TAG) ? TAG : RECV_TAG);
+  letter_prepare_receive(L, messaging->incoming, messaging->comm, SOURCE, RECV_TAG);
+  if (lua_isnil(L, RECV_TAG)) messaging->incoming->tag = messaging->outgoing->tag;
 }
 
 /* Nothing may land in memory that is still being sent from. */

@@ -52,11 +52,19 @@ void runtime_take_world(void) {
   runtime_world();
 }
 
+/* MPICH's MPI_Init leaves stdout unbuffered, so that the pieces of one `print` mix with others. */
+static void buffer_lines(void) {
+  static char buffer[BUFSIZ];
+  fflush(stdout);
+  setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
+}
+
 static void start_mpi(int thread_level) {
   int provided = 0;
   MPI_Init_thread(NULL, NULL, thread_level, &provided);
   hydra_tidy_up();
   owns_mpi = true;
+  buffer_lines();
   process = getpid();
   on_exit(at_exit, NULL);
   runtime_take_world();

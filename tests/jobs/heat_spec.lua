@@ -38,7 +38,7 @@ describe("examples/heat.lua", function()
   it("explains bad arguments, and a plate too small for its ranks", function()
     for words, args in pairs { usage = { "wide" }, ["at least"] = { 1, 1 } } do
       local job = launch.run { ranks = 2, file = "examples/heat.lua", args = args }
-      assert.equal(1, job.status)
+      assert.equal(2, job.status)
       assert.matches(words, job.stderr)
     end
   end)
