@@ -9,10 +9,13 @@
 #include "core/runtime.h"
 
 static size_t holding_handles;
+/* Lua never finalizes what a finalizer makes while the state closes. This still owns those. */
+static Link all_comms = {&all_comms, &all_comms};
 
 static Comm *enroll(Family *family, uint64_t context, MPI_Comm user, MPI_Comm bulk) {
   Comm *comm = runtime_allocate(sizeof *comm);
   *comm = (Comm){.family = family, .context = context, .user = user, .bulk = bulk, .references = 1};
+  list_append(&all_comms, &comm->link);
   MPI_Comm_rank(bulk, &comm->rank);
   MPI_Comm_size(bulk, &comm->size);
   for (int lane = 0; lane < LANE_COUNT; lane++) list_clear(&comm->packets[lane]);
@@ -105,6 +108,7 @@ static void destroy(Comm *comm) {
     map_remove(&comm->family->comms, comm->context);
     if (comm->family->comms.count == 0) closing_start(comm->family);
   }
+  list_remove(&comm->link);
   mailbox_free(&comm->mailbox);
   presence_forget(comm);
   if (!comm->is_light) free(comm->members);

@@ -7,6 +7,7 @@
 typedef enum { LANE_ORDERED, LANE_DIRECT, LANE_COUNT } Lane;
 
 typedef struct Comm {
+  Link link;      /* among all that exist */
   Family *family; /* NULL once MPI has ended */
   uint64_t context;
   int rank;
