@@ -131,7 +131,7 @@ static int arithmetic_axpby(lua_State *L) {
   const Array *other = array_check(L, 3);
   array_check_alike(L, "axpby", array, other);
   if (other->data != array->data && array_overlaps(array, other))
-    other = bulk_copy_as(L, other, other->layout.dtype);
+    other = array_copy_as(L, other, other->layout.dtype);
   bool scaled = !lua_isnil(L, 4);
   Work work = work_on(array, is_number(L, 2) && (!scaled || is_number(L, 4)));
   Operand alpha;

@@ -26,6 +26,9 @@ Array *array_adopt(lua_State *L, const Layout *layout, void **block);
 /* Over part of the memory of the array at index `base`, which it keeps alive. */
 Array *array_view(lua_State *L, int base, const Layout *layout, void *data);
 
+/* Pushes a copy in that dtype. Raises if an element does not fit it. */
+Array *array_copy_as(lua_State *L, const Array *array, Dtype dtype);
+
 void array_push_element(lua_State *L, Dtype dtype, const void *element);
 /* Pushes the element as text. */
 const char *array_describe_element(lua_State *L, Dtype dtype, const void *element);

@@ -54,7 +54,7 @@ void bulk_convert(lua_State *L, const Array *array, Dtype dtype, void *out) {
              dtype_name(dtype));
 }
 
-Array *bulk_copy_as(lua_State *L, const Array *array, Dtype dtype) {
+Array *array_copy_as(lua_State *L, const Array *array, Dtype dtype) {
   Layout layout = array->layout;
   layout.dtype = dtype;
   Array *copy = array_new(L, &layout);
@@ -65,14 +65,14 @@ Array *bulk_copy_as(lua_State *L, const Array *array, Dtype dtype) {
 /* a:copy() -> array */
 static int bulk_copy(lua_State *L) {
   const Array *array = array_check(L, 1);
-  bulk_copy_as(L, array, array->layout.dtype);
+  array_copy_as(L, array, array->layout.dtype);
   return 1;
 }
 
 /* a:astype(dtype) -> array */
 static int bulk_astype(lua_State *L) {
   const Array *array = array_check(L, 1);
-  bulk_copy_as(L, array, array_check_dtype(L, 2));
+  array_copy_as(L, array, array_check_dtype(L, 2));
   return 1;
 }
 

@@ -41,8 +41,6 @@ Array *nested_to_array(lua_State *L, int index, Dtype dtype);
 /* bulk.c */
 /* Writes the elements as another dtype. Raises at one that does not fit. */
 void bulk_convert(lua_State *L, const Array *array, Dtype dtype, void *out);
-/* Pushes a copy. */
-Array *bulk_copy_as(lua_State *L, const Array *array, Dtype dtype);
 /* Fills `bytes` bytes with copies of an element. */
 void bulk_repeat(void *out, size_t bytes, const void *element, size_t size);
 /* The argument if it is an array of the dtype, or else a pushed conversion of it. */

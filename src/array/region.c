@@ -126,7 +126,7 @@ static int region_set_block(lua_State *L) {
       return luaL_argerror(L, 2, "outside the array");
   Layout box;
   Strided to = locate(L, array, low, high, &box);
-  if (array_overlaps(array, source)) source = bulk_copy_as(L, source, box.dtype);
+  if (array_overlaps(array, source)) source = array_copy_as(L, source, box.dtype);
   Strided from = strided_of(&box, source->data);
   strided_copy(&box, &to, &from);
   lua_settop(L, 1);

@@ -1,7 +1,6 @@
 /* The v collectives. Each first moves the layouts of its blocks with the collective for values of
  * the same pattern. The receivers then make their results, and the rows go straight into them. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/partition.h"
 #include "binding/collective.h"
@@ -68,13 +67,10 @@ static void prepare(lua_State *L, Ragged *ragged, bool sends, bool receives) {
 static const Array *read_input(lua_State *L, Ragged *ragged, int index, const char *what) {
   const Array *array = arguments_array(L, index, what);
   bool is_out = payload_check_overlap(L, array_test(L, SLOT_OUT), array);
-  if (is_out && ragged->pattern == BLOCKS_ALLTOALL) {
-    Array *copy = array_new(L, &array->layout);
-    memcpy(copy->data, array->data, array->bytes);
-    array = copy;
-  } else {
+  if (is_out && ragged->pattern == BLOCKS_ALLTOALL)
+    array = array_copy_as(L, array, array->layout.dtype);
+  else
     lua_pushvalue(L, index);
-  }
   collective_anchor(L);
   return array;
 }

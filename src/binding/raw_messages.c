@@ -1,6 +1,4 @@
 /* Raw sends, receives and probes. They always wait in our loop, which matches any other form. */
-#include <string.h>
-
 #include "binding/payload.h"
 #include "binding/raw_pending.h"
 #include "core/activity.h"
@@ -59,19 +57,14 @@ const RawOperation raw_transfers[] = {{"raw:send", "raw:isend", RAW_SEND, issue_
                                       {"raw:recv", "raw:irecv", RAW_RECEIVE, issue_receive},
                                       {0}};
 
-static Array *push_copy(lua_State *L, const Array *array) {
-  Array *copy = array_new(L, &array->layout);
-  memcpy(copy->data, array->data, array->bytes);
-  return copy;
-}
-
 /* raw:sendrecv(send, dest, tag, recv [, source [, recv_tag]]) -> count, source, tag */
 int raw_sendrecv(lua_State *L) {
   RawCall sending = raw_begin(L, "raw:sendrecv");
   RawCall receiving = sending;
   Address to = read_transfer(&sending, SLOT_FIRST, false);
   Address from = read_transfer(&receiving, SLOT_FIRST + 3, true);
-  if (payload_check_overlap(L, from.buffer, to.buffer)) to.buffer = push_copy(L, to.buffer);
+  if (payload_check_overlap(L, from.buffer, to.buffer))
+    to.buffer = array_copy_as(L, to.buffer, to.buffer->layout.dtype);
   raw_check_again(&sending);
   RawPending send;
   RawPending receive;
