@@ -4,10 +4,7 @@ target_include_directories(lua_headers SYSTEM INTERFACE ${LUA_INCLUDE_DIR})
 
 # A layer is a folder. It is given only the headers it may use, so a stray include does not compile.
 function(add_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
-  if(NOT sources)
-    return()
-  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
   add_library(layer_${name} OBJECT ${sources})
   target_include_directories(layer_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(layer_${name} PRIVATE ${ARGN})
@@ -23,6 +20,10 @@ add_layer(operator lua_headers)
 add_layer(text lua_headers)
 add_layer(workflow lua_headers)
 add_layer(binding lua_headers MPI::MPI_C)
+
+include(cmake/optional_library.cmake)
+optional_library(layer_text LIBARCHIVE archive.h archive)
+optional_library(layer_array CBLAS cblas.h openblas cblas blas)
 
 file(GLOB_RECURSE lua_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/mpilua/*.lua)
 add_custom_command(
@@ -43,7 +44,7 @@ target_link_libraries(layers PUBLIC lua_headers MPI::MPI_C ${LUA_LIBRARIES} m ${
 # One file is both the C library and, through a link, Lua's module, so a process has one copy of it.
 set(abi_version 0)
 set(soname libmpilua.so.${abi_version})
-set_source_files_properties(binding/serial.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(binding/local.c PROPERTIES COMPILE_DEFINITIONS
                             MPILUA_SONAME="${soname}")
 add_library(module SHARED ${layer_objects})
 target_link_libraries(module PRIVATE MPI::MPI_C m ${CMAKE_DL_LIBS})

@@ -46,6 +46,10 @@ is_present() {
     libmpich-dev) [[ -n ${MPILUA_MPI-} ]] || mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null ;;
     liblua5.4-dev) has_lua_headers ;;
     libedit-dev) compiles '#include <histedit.h>' ;;
+    libarchive-dev) compiles '#include <archive.h>' ;;
+    libopenblas-dev) compiles '#include <cblas.h>' ;;
+    lua-cjson) has_lua_module cjson ;;
+    xz-utils) has_command xz ;;
     libcmocka-dev) compiles '#include <cmocka.h>' ;;
     lua-busted) has_lua_module busted.runner ;;
     lua-filesystem) has_lua_module lfs ;;

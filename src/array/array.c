@@ -5,7 +5,7 @@
 
 #include "array/internal.h"
 #include "array/storage.h"
-#include "base/block.h"
+#include "base/allocate.h"
 
 /* Up to this size the elements follow the Array in its userdata, aligned for vector loads. */
 enum { LARGEST_INLINE = 32 << 10, ALIGNMENT = 32 };
@@ -109,7 +109,7 @@ Array *array_adopt(lua_State *L, const Layout *layout, void **block) {
   if (bytes > LARGEST_INLINE) return push_in_block(L, layout, bytes, block);
   Array *array = push_inline(L, layout, bytes);
   if (bytes) memcpy(array->data, *block, bytes);
-  block_free(*block, bytes);
+  free(*block);
   *block = NULL;
   return array;
 }

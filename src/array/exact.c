@@ -1,8 +1,8 @@
 /* The local halves of comm:exact_sum. Between them, ranks add their words as int64 arrays. */
 #include <string.h>
 
+#include "array/accumulator.h"
 #include "array/internal.h"
-#include "base/accumulator.h"
 
 static const Layout words_layout = {DTYPE_INT64, 1, {ACCUMULATOR_WORDS}};
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "array/internal.h"
-#include "base/replacement.h"
+#include "array/replacement.h"
 
 enum { MOST_PIECES = 8 };
 

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "array/internal.h"
+#include "array/npy.h"
+#include "array/replacement.h"
 #include "base/cast.h"
-#include "base/npy.h"
 #include "base/partition.h"
-#include "base/replacement.h"
 
 enum { LARGEST_READ = 1 << 30 };
 

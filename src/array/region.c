@@ -3,7 +3,7 @@
 
 #include "array/internal.h"
 #include "array/options.h"
-#include "base/strided.h"
+#include "array/strided.h"
 
 /* Reads a list with an integer for each axis. */
 static void check_list(lua_State *L, int argument, const Array *array, lua_Integer *list) {

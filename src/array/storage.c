@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-#include "base/block.h"
+#include "base/allocate.h"
 
 enum { SMALLEST_ALLOWANCE = 32 << 20, MOST_SPARE_BYTES = 32 << 20 };
 enum { OWNER_METATABLE = 1, WEAK_KEYS_METATABLE, LEDGER_VALUES = WEAK_KEYS_METATABLE };
@@ -39,8 +39,8 @@ typedef struct {
 static const char ledger_key;
 
 static void free_record(Record *record) {
-  block_free(record->block, record->size);
-  block_free(record, sizeof *record);
+  free(record->block);
+  free(record);
 }
 
 static void release(Ledger *ledger, Record *record) {
@@ -145,12 +145,12 @@ static Record *new_record(Ledger *ledger, size_t size, void **adopted) {
   Record *record = take_spare(ledger, size);
   if (record && !adopted) return record;
   if (record) free_record(record);
-  record = block_allocate(sizeof *record);
+  record = allocate_large(sizeof *record);
   if (!record) return NULL;
-  *record = (Record){.block = adopted ? *adopted : block_allocate(size), .size = size};
+  *record = (Record){.block = adopted ? *adopted : allocate_large(size), .size = size};
   if (adopted) *adopted = NULL;
   if (record->block) return record;
-  block_free(record, sizeof *record);
+  free(record);
   return NULL;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/block.h"
+#include "base/allocate.h"
 
 bool parcel_add_piece(Parcel *parcel, const void *data, size_t size) {
   Span piece = {(void *)data, size};
@@ -16,7 +16,7 @@ bool parcel_clone(Parcel *copy, const Parcel *parcel) {
   if (!buffer_reserve(&copy->pieces, parcel->pieces.size)) return false;
   for (size_t i = 0; i < parcel_piece_count(parcel); i++) {
     Span piece = parcel_pieces(parcel)[i];
-    void *block = block_allocate(piece.size);
+    void *block = allocate_large(piece.size);
     if (!block) return false;
     parcel_add_piece(copy, memcpy(block, piece.data, piece.size), piece.size);
   }
@@ -26,7 +26,7 @@ bool parcel_clone(Parcel *copy, const Parcel *parcel) {
 void parcel_free(Parcel *parcel) {
   Span *pieces = parcel_pieces(parcel);
   for (size_t i = 0; parcel->owns_pieces && i < parcel_piece_count(parcel); i++)
-    block_free(pieces[i].data, pieces[i].size);
+    free(pieces[i].data);
   buffer_free(&parcel->head);
   buffer_free(&parcel->pieces);
   *parcel = (Parcel){0};

@@ -6,11 +6,12 @@
 #include "array/array.h"
 #include "binding/entry.h"
 #include "binding/handle.h"
-#include "binding/serial.h"
+#include "binding/local.h"
+#include "core/comm/runtime.h"
 #include "core/derive.h"
 #include "core/progress.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 _Static_assert((int)MPILUA_BOOL == (int)DTYPE_BOOL && MPILUA_BOOL + 1 == DTYPE_COUNT,
                "mpilua_Dtype must list what Dtype does");
@@ -27,8 +28,8 @@ static bool has_room_for_another(MPI_Comm comm) {
   progress_drain();
   int has_room = comm_count() < MOST_COMMUNICATORS;
   MPI_Request request = MPI_REQUEST_NULL;
-  runtime_check(MPI_Iallreduce(MPI_IN_PLACE, &has_room, 1, MPI_INT, MPI_MIN, comm, &request));
-  runtime_check(wait_for_request(&request, MPI_STATUS_IGNORE));
+  fatal_check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &has_room, 1, MPI_INT, MPI_MIN, comm, &request));
+  fatal_check_mpi(wait_for_request(&request, MPI_STATUS_IGNORE));
   return has_room;
 }
 
@@ -39,7 +40,7 @@ void mpilua_pushcomm(lua_State *L, MPI_Comm comm) {
   lua_pop(L, 1);
   entry_check(L, "mpilua_pushcomm");
   int is_intercommunicator = 0;
-  runtime_check(MPI_Comm_test_inter(comm, &is_intercommunicator));
+  fatal_check_mpi(MPI_Comm_test_inter(comm, &is_intercommunicator));
   if (is_intercommunicator) luaL_error(L, "mpilua_pushcomm: intercommunicators are not supported");
 
   handle_collect_dropped(L);

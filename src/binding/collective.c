@@ -5,16 +5,16 @@
 
 #include "binding/handle.h"
 #include "codec/codec.h"
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 enum { LONGEST_DETAILS = 200 };
 
 void collective_add_detail(Buffer *details, const char *text) {
   static const char more[] = ", ...";
   if (details->size <= LONGEST_DETAILS)
-    runtime_need(buffer_format(details, "%s%s", details->size ? ", " : "", text));
+    fatal_check_memory(buffer_format(details, "%s%s", details->size ? ", " : "", text));
   else if (strcmp((char *)details->data + details->size - strlen(more), more) != 0)
-    runtime_need(buffer_format(details, more));
+    fatal_check_memory(buffer_format(details, more));
 }
 
 static Description describe(Call *call) {
@@ -22,7 +22,7 @@ static Description describe(Call *call) {
   Collective *collective = CONTAINER_OF(call, Collective, call);
   details.size = 0;
   if (collective->root != NOBODY)
-    runtime_need(buffer_format(&details, "root %d", collective->root));
+    fatal_check_memory(buffer_format(&details, "root %d", collective->root));
   if (collective->add_details && !call->has_failed) collective->add_details(collective, &details);
   Description description = entry_describe(collective->L, collective->name);
   if (details.size) description.details = (const char *)details.data;

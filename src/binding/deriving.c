@@ -4,8 +4,8 @@
 #include "binding/collective.h"
 #include "binding/handle.h"
 #include "binding/methods.h"
+#include "core/comm/runtime.h"
 #include "core/derive.h"
-#include "core/runtime.h"
 
 typedef struct {
   Collective collective;

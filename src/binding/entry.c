@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "binding/site.h"
+#include "core/comm/runtime.h"
 #include "core/report.h"
-#include "core/runtime.h"
 
 static bool is_busy;
 static const Observer *watching;

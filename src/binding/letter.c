@@ -1,7 +1,7 @@
 #include "binding/letter.h"
 
 #include "binding/payload.h"
-#include "core/scope.h"
+#include "core/comm/scope.h"
 
 void letter_prepare_send(lua_State *L, Letter *letter, const Comm *comm, int partner, int tag) {
   letter->partner = arguments_partner(L, partner, comm, false);

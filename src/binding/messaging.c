@@ -4,9 +4,9 @@
 #include "binding/methods.h"
 #include "binding/payload.h"
 #include "codec/codec.h"
+#include "core/comm/scope.h"
 #include "core/progress.h"
 #include "core/report.h"
-#include "core/scope.h"
 
 typedef struct {
   lua_State *L;

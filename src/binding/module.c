@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "binding/handle.h"
+#include "binding/local.h"
 #include "binding/methods.h"
 #include "binding/process.h"
 #include "binding/request.h"
-#include "binding/serial.h"
-#include "core/runtime.h"
+#include "core/comm/runtime.h"
 
 static const char module_key;
 

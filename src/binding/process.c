@@ -3,13 +3,15 @@
 #include <lauxlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "binding/arguments.h"
-#include "core/activity.h"
-#include "core/runtime.h"
-#include "core/scope.h"
+#include "core/comm/scope.h"
+#include "core/support/counters.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 static int wtime(lua_State *L) {
-  lua_pushnumber(L, wait_clock());
+  lua_pushnumber(L, clock_seconds());
   return 1;
 }
 
@@ -27,7 +29,7 @@ static int hostname(lua_State *L) {
 }
 
 static int abort_job(lua_State *L) {
-  runtime_abort((int)(luaL_optinteger(L, 1, 1) & 0xFF));
+  fatal_abort((int)(luaL_optinteger(L, 1, 1) & 0xFF));
 }
 
 static void set_integer(lua_State *L, const char *name, lua_Integer value) {
@@ -37,10 +39,10 @@ static void set_integer(lua_State *L, const char *name, lua_Integer value) {
 
 static int stats(lua_State *L) {
   lua_createtable(L, 0, 4);
-  set_integer(L, "messages", (lua_Integer)activity.messages);
-  set_integer(L, "bytes", (lua_Integer)activity.bytes);
-  set_integer(L, "op_calls", (lua_Integer)activity.operator_calls);
-  lua_pushnumber(L, activity.wait_seconds);
+  set_integer(L, "messages", (lua_Integer)counters.messages);
+  set_integer(L, "bytes", (lua_Integer)counters.bytes);
+  set_integer(L, "op_calls", (lua_Integer)counters.operator_calls);
+  lua_pushnumber(L, counters.wait_seconds);
   lua_setfield(L, -2, "wait_seconds");
   return 1;
 }

@@ -3,12 +3,13 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "binding/handle.h"
 #include "binding/observer.h"
 #include "binding/raw_pending.h"
-#include "core/activity.h"
-#include "core/native.h"
-#include "core/scope.h"
+#include "core/comm/scope.h"
+#include "core/support/counters.h"
+#include "core/support/native.h"
 
 enum { MOST_ARGUMENTS = 7 };
 
@@ -61,8 +62,8 @@ Array *raw_buffer(RawCall *call, int index, const char *what) {
 void raw_ready(RawCall *call) {
   entry_begin(call->L, call->name);
   if (!observer_current || call->request) return;
-  activity.awaited = AWAITED_UNKNOWN;
-  activity.waiting_since = wait_clock();
+  counters.awaited = AWAITED_UNKNOWN;
+  counters.waiting_since = clock_seconds();
 }
 
 void raw_check(lua_State *L, int code) {
@@ -78,8 +79,8 @@ void raw_check(lua_State *L, int code) {
 
 void raw_end(const RawCall *call, int code) {
   if (observer_current && !call->request) {
-    activity.wait_seconds += wait_clock() - activity.waiting_since;
-    activity.waiting_since = 0;
+    counters.wait_seconds += clock_seconds() - counters.waiting_since;
+    counters.waiting_since = 0;
   }
   entry_end();
   raw_check(call->L, code);

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "binding/raw_buffers.h"
-#include "core/native.h"
+#include "core/support/native.h"
 #include "operator/operator.h"
 
 enum { SEND = 2, RECEIVE = 3 };

@@ -1,9 +1,10 @@
 /* Raw sends, receives and probes. They always wait in our loop, which matches any other form. */
 #include "binding/payload.h"
 #include "binding/raw_pending.h"
-#include "core/activity.h"
+#include "core/comm/scope.h"
 #include "core/progress.h"
-#include "core/scope.h"
+#include "core/support/counters.h"
+#include "core/transport/wait.h"
 
 typedef struct {
   Array *buffer;
@@ -30,8 +31,8 @@ static Address read_transfer(RawCall *call, int index, bool receiving) {
 }
 
 static int start_send(const RawCall *call, Address to) {
-  activity.messages++;
-  activity.bytes += to.buffer->bytes;
+  counters.messages++;
+  counters.bytes += to.buffer->bytes;
   return MPI_Isend(to.buffer->data, (int)to.buffer->count, call->type, to.partner, to.tag,
                    call->comm->user, call->request);
 }

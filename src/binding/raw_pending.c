@@ -1,7 +1,9 @@
 #include "binding/raw_pending.h"
 
-#include "core/activity.h"
-#include "core/scope.h"
+#include "base/clock.h"
+#include "core/comm/scope.h"
+#include "core/support/counters.h"
+#include "core/transport/wait.h"
 
 /* How long an operation that cannot be cancelled may take to finish after its scope has failed. */
 static const double GRACE_SECONDS = 2;
@@ -44,12 +46,12 @@ static bool cancel(RawPending *pending) {
 }
 
 static bool is_hopeless(RawPending *pending, Absence *absence) {
-  activity.awaited =
+  counters.awaited =
       pending->partner >= 0 ? comm_world_rank(pending->comm, pending->partner) : AWAITED_UNKNOWN;
   if (!scope_is_doomed(pending->comm, absence)) return false;
   if (pending->kind == RAW_RECEIVE) return true;
-  if (pending->doomed_since == 0) pending->doomed_since = wait_clock();
-  if (wait_clock() - pending->doomed_since > GRACE_SECONDS) scope_fail_for_raw();
+  if (pending->doomed_since == 0) pending->doomed_since = clock_seconds();
+  if (clock_seconds() - pending->doomed_since > GRACE_SECONDS) scope_fail_for_raw();
   return false;
 }
 

@@ -2,7 +2,7 @@
 #include <lauxlib.h>
 
 #include "binding/reduction.h"
-#include "core/activity.h"
+#include "core/support/counters.h"
 
 static void combine_in_lua(lua_State *L, void *context) {
   Reduction *reduction = context;
@@ -12,7 +12,7 @@ static void combine_in_lua(lua_State *L, void *context) {
 
 static void combine(Typed *typed, void *out, const void *left, const void *right, size_t count) {
   Reduction *reduction = CONTAINER_OF(typed, Reduction, typed);
-  double start = activity_begin_operator();
+  double start = counters_begin_operator();
   if (reduction->kernel) {
     reduction->kernel(out, left, right, count);
   } else {
@@ -22,7 +22,7 @@ static void combine(Typed *typed, void *out, const void *left, const void *right
     reduction->piece.count = count;
     collective_step(&reduction->collective, combine_in_lua);
   }
-  activity_end_operator(start);
+  counters_end_operator(start);
 }
 
 static const void *read_initial(lua_State *L, const Array *array, const Array *out) {

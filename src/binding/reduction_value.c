@@ -1,17 +1,17 @@
 /* Reducing whole values: they are rebuilt, handed to the operator, and serialized again. */
 #include "binding/reduction.h"
 #include "codec/codec.h"
-#include "core/activity.h"
 #include "core/scan.h"
+#include "core/support/counters.h"
 
 static Reduction *reduction_of(Cargo *cargo) {
   return CONTAINER_OF(cargo, Reduction, cargo);
 }
 
 void reduction_combine(lua_State *L) {
-  double start = activity_begin_operator();
+  double start = counters_begin_operator();
   operator_combine(L, SLOT_OPERATOR);
-  activity_end_operator(start);
+  counters_end_operator(start);
 }
 
 static void encode_result(lua_State *L, void *context) {
@@ -61,7 +61,7 @@ static bool absorb_scalar(Reduction *reduction, Parcel *received, Placement plac
   if (placement == RECEIVED_GOES_LEFT) lua_pushvalue(L, SLOT_RESULT);
   if (done && placement != RECEIVED_REPLACES) {
     done = operator_combine_scalars(L, reduction->op.builtin);
-    activity.operator_calls += done;
+    counters.operator_calls += done;
   }
   if (done) lua_copy(L, -1, SLOT_RESULT);
   lua_settop(L, SLOT_COUNT);

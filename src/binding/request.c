@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/comm/scope.h"
 #include "core/progress.h"
-#include "core/scope.h"
-#include "core/wait.h"
+#include "core/transport/wait.h"
 
 enum { FEWEST_BEFORE_SWEEP = 8 };
 

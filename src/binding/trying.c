@@ -3,7 +3,7 @@
 #include "binding/handle.h"
 #include "binding/methods.h"
 #include "core/broadcast.h"
-#include "core/scope.h"
+#include "core/comm/scope.h"
 #include "operator/operator.h"
 
 enum { FUNCTION = 2, ROOM = 3 * SLOT_COUNT };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "array/array.h"
-#include "base/block.h"
+#include "base/allocate.h"
 #include "codec/decoder.h"
 #include "codec/modules.h"
 #include "codec/names.h"
@@ -49,7 +49,7 @@ static void push_string_piece(Decoder *decoder) {
   Span *piece = take_piece(decoder);
   lua_pushlstring(decoder->L, piece->data, piece->size);
   if (!decoder->source.parcel->owns_pieces) return;
-  block_free(piece->data, piece->size);
+  free(piece->data);
   piece->data = NULL;
 }
 

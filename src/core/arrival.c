@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/manifest.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 typedef struct Fetch {
   Stream stream;
@@ -19,7 +19,7 @@ static unsigned char *body_of(Arrival *arrival) {
 
 Arrival *arrival_new(Family *family, int peer, size_t size) {
   Arrival *arrival = malloc(offsetof(Arrival, envelope) + size);
-  runtime_need(arrival);
+  fatal_check_memory(arrival);
   memcpy((char *)arrival + offsetof(Arrival, envelope), family->inbox, size);
   arrival->family = family;
   arrival->peer = peer;
@@ -32,7 +32,7 @@ Arrival *arrival_new(Family *family, int peer, size_t size) {
 }
 
 Arrival *arrival_from_self(Family *family, const Envelope *envelope, const Parcel *parcel) {
-  Arrival *arrival = runtime_allocate(sizeof *arrival);
+  Arrival *arrival = allocate_or_abort(sizeof *arrival);
   arrival->family = family;
   arrival->peer = family->rank;
   arrival->envelope = *envelope;
@@ -92,12 +92,12 @@ static int next_ticket(Family *family) {
 
 static Fetch *new_fetch(Arrival *arrival, const Parcel *landing) {
   Family *family = arrival->family;
-  Fetch *fetch = runtime_allocate(sizeof *fetch);
+  Fetch *fetch = allocate_or_abort(sizeof *fetch);
   fetch->stream =
       (Stream){.channel = family->channel, .tag = next_ticket(family), .segment = family->segment};
   fetch->arrival = arrival;
   fetch->landing = landing;
-  runtime_need(map_put(&family->fetches, (uint64_t)fetch->stream.tag, arrival));
+  fatal_check_memory(map_put(&family->fetches, (uint64_t)fetch->stream.tag, arrival));
   return fetch;
 }
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/activity.h"
 #include "core/bulk.h"
-#include "core/runtime.h"
+#include "core/support/counters.h"
+#include "core/support/fatal.h"
 
 static bool sends_to_each(Pattern pattern) {
   return pattern == BLOCKS_SCATTER || pattern == BLOCKS_ALLTOALL;
@@ -50,7 +50,7 @@ typedef struct {
 } Side;
 
 static Side side_of(const Span *list, int count) {
-  Side side = {list ? list->data : NULL, runtime_allocate(2 * (size_t)count * sizeof(int)), NULL};
+  Side side = {list ? list->data : NULL, allocate_or_abort(2 * (size_t)count * sizeof(int)), NULL};
   side.offsets = side.counts + count;
   for (int i = 0; list && i < count; i++) {
     side.counts[i] = (int)list[i].size;
@@ -99,8 +99,8 @@ static void move_by_mpi(const Comm *comm, const Blocks *blocks) {
   free(in.counts);
   for (int rank = 0; rank < comm->size; rank++) {
     size_t bytes = rank == comm->rank ? 0 : block_to(blocks, rank).size;
-    activity.messages += bytes > 0;
-    activity.bytes += bytes;
+    counters.messages += bytes > 0;
+    counters.bytes += bytes;
   }
 }
 

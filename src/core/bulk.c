@@ -1,9 +1,9 @@
 #include "core/bulk.h"
 
 #include "base/schedule.h"
-#include "core/activity.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/support/counters.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 void bulk_begin(Traffic *traffic, const Comm *comm) {
   traffic->receives = (Stream){.channel = comm->bulk, .segment = comm->family->segment};
@@ -31,8 +31,8 @@ void bulk_swap(const Comm *comm, int destination, Span sent, int source, Span re
 }
 
 void bulk_await(int code, MPI_Request *request) {
-  runtime_check(code);
-  runtime_check(wait_for_transfer(request));
+  fatal_check_mpi(code);
+  fatal_check_mpi(wait_for_transfer(request));
 }
 
 static uint64_t children_in_tree(const Comm *comm, int root) {
@@ -51,7 +51,7 @@ void bulk_broadcast(const Comm *comm, Span bytes, int root) {
     MPI_Request request = MPI_REQUEST_NULL;
     char *data = (char *)bytes.data + offset;
     bulk_await(MPI_Ibcast(data, (int)size, MPI_BYTE, root, comm->bulk, &request), &request);
-    activity.messages += children;
-    activity.bytes += children * size;
+    counters.messages += children;
+    counters.bytes += children * size;
   }
 }

@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/comm/scope.h"
 #include "core/packet.h"
 #include "core/report.h"
-#include "core/runtime.h"
-#include "core/scope.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 #include "core/tree.h"
-#include "core/wait.h"
 
 void call_require(Call *call, uint64_t value) {
   uint64_t mixed = (call->ballot.signature ^ value) * UINT64_C(0x9E3779B97F4A7C15);
@@ -46,7 +46,7 @@ void call_begin(Call *call, Comm *comm, const char *name, Description (*describe
 void call_fail_with(Call *call, const char *cause, size_t size) {
   if (call->has_failed) return;
   call->has_failed = true;
-  runtime_need(buffer_append(&call->cause, cause, size));
+  fatal_check_memory(buffer_append(&call->cause, cause, size));
 }
 
 void call_fail(Call *call, const char *format, ...) {
@@ -66,7 +66,7 @@ bool call_agree(Call *call) {
  * The others have returned by now, and would go on as if all had the result. */
 static void fail_alone(Call *call, Buffer *message) {
   report_own_failure(call, message);
-  if (!wait_is_interrupted()) runtime_fail("%.*s", (int)message->size, (char *)message->data);
+  if (!wait_is_interrupted()) fatal_error("%.*s", (int)message->size, (char *)message->data);
 }
 
 bool call_end(Call *call, Buffer *message) {

@@ -6,8 +6,8 @@
 
 #include "core/comm.h"
 #include "core/envelope.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 enum { SENT, RECEIVED, PENDING, TOTALS };
 
@@ -24,8 +24,8 @@ static void count(Family *family) {
   closing->totals[RECEIVED] = (int64_t)family->envelopes_received;
   closing->totals[PENDING] =
       (int64_t)(family->outbox_count + family->offers.count + family->fetches.count);
-  runtime_check(MPI_Iallreduce(MPI_IN_PLACE, closing->totals, TOTALS, MPI_INT64_T, MPI_SUM,
-                               family->channel, &closing->counting));
+  fatal_check_mpi(MPI_Iallreduce(MPI_IN_PLACE, closing->totals, TOTALS, MPI_INT64_T, MPI_SUM,
+                                 family->channel, &closing->counting));
 }
 
 /* Ranks count at different moments, so only two equal counts in a row prove that all is quiet. */
@@ -59,14 +59,14 @@ void closing_start(Family *family) {
     must_pause = true;
     if (family->size <= MOST_RANKS_TO_GREET) greet_all(family);
   }
-  family->closing = runtime_allocate(sizeof(Closing));
+  family->closing = allocate_or_abort(sizeof(Closing));
   family->closing->totals[PENDING] = -1;
   count(family);
 }
 
 void closing_poll(Family *family) {
   int done = 0;
-  runtime_check(MPI_Test(&family->closing->counting, &done, MPI_STATUS_IGNORE));
+  fatal_check_mpi(MPI_Test(&family->closing->counting, &done, MPI_STATUS_IGNORE));
   if (!done) return;
   if (!is_quiet(family->closing)) {
     count(family);

@@ -6,26 +6,26 @@
 #include "core/message.h"
 #include "core/packet.h"
 #include "core/presence.h"
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 static size_t holding_handles;
 /* Lua never finalizes what a finalizer makes while the state closes. This still owns those. */
 static Link all_comms = {&all_comms, &all_comms};
 
 static Comm *enroll(Family *family, uint64_t context, MPI_Comm user, MPI_Comm bulk) {
-  Comm *comm = runtime_allocate(sizeof *comm);
+  Comm *comm = allocate_or_abort(sizeof *comm);
   *comm = (Comm){.family = family, .context = context, .user = user, .bulk = bulk, .references = 1};
   list_append(&all_comms, &comm->link);
   MPI_Comm_rank(bulk, &comm->rank);
   MPI_Comm_size(bulk, &comm->size);
   for (int lane = 0; lane < LANE_COUNT; lane++) list_clear(&comm->packets[lane]);
-  runtime_need(map_put(&family->comms, context, comm));
+  fatal_check_memory(map_put(&family->comms, context, comm));
   return comm;
 }
 
 Comm *comm_attach(MPI_Comm handle) {
   MPI_Comm bulk = MPI_COMM_NULL;
-  runtime_check(family_duplicate(handle, &bulk));
+  fatal_check_mpi(family_duplicate(handle, &bulk));
   Family *family = family_new(bulk);
   holding_handles++;
   return enroll(family, family->next_context++, handle, bulk);
@@ -128,7 +128,7 @@ void comm_end_all(Family *family) {
   size_t cursor = 0;
   for (const MapSlot *slot; (slot = map_next(&family->comms, &cursor));) {
     Comm *comm = slot->value;
-    if (comm->in_collective) runtime_fail("it exits in the middle of a collective");
+    if (comm->in_collective) fatal_error("it exits in the middle of a collective");
     message_cancel_since(comm, 0);
     stop_receiving(comm);
     free_handles(comm);

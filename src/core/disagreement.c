@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/ranks.h"
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 enum { MOST_GROUPS = 8, MOST_RANGES = 8 };
 
@@ -18,7 +18,7 @@ typedef struct {
 void disagreement_write_side(Description description, Buffer *side) {
   const char *parts[] = {description.name, description.site, description.details};
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-    runtime_need(buffer_append(side, parts[i], strlen(parts[i]) + 1));
+    fatal_check_memory(buffer_append(side, parts[i], strlen(parts[i]) + 1));
 }
 
 static Description read_side(const char *name) {
@@ -29,8 +29,8 @@ static Description read_side(const char *name) {
 static void take_side(Receiver *receiver, int rank, Parcel *parcel) {
   Disagreement *disagreement = CONTAINER_OF(receiver, Disagreement, receiver);
   Side side = {.rank = rank, .offset = disagreement->texts.size};
-  runtime_need(buffer_append(&disagreement->sides, &side, sizeof side));
-  runtime_need(buffer_append(&disagreement->texts, parcel->head.data, parcel->head.size));
+  fatal_check_memory(buffer_append(&disagreement->sides, &side, sizeof side));
+  fatal_check_memory(buffer_append(&disagreement->texts, parcel->head.data, parcel->head.size));
 }
 
 void disagreement_begin(Disagreement *disagreement) {
@@ -49,23 +49,23 @@ static bool are_alike(const Side *left, const Side *right) {
 
 /* Names the ranks whose side is like that of `leader`. */
 static void write_ranks(Side *sides, int size, int leader, Buffer *message) {
-  int *ranks = runtime_allocate((size_t)size * sizeof *ranks);
+  int *ranks = allocate_or_abort((size_t)size * sizeof *ranks);
   size_t count = 0;
   for (int rank = leader; rank < size; rank++) {
     if (!are_alike(&sides[rank], &sides[leader])) continue;
     sides[rank].is_listed = true;
     ranks[count++] = rank;
   }
-  runtime_need(ranks_format(message, ranks, count, MOST_RANGES));
+  fatal_check_memory(ranks_format(message, ranks, count, MOST_RANGES));
   free(ranks);
 }
 
 static void write_group(Side *sides, int size, int leader, Buffer *message) {
-  if (leader > 0) runtime_need(buffer_format(message, ", "));
+  if (leader > 0) fatal_check_memory(buffer_format(message, ", "));
   write_ranks(sides, size, leader, message);
   Description side = sides[leader].description;
-  runtime_need(buffer_format(message, " called %s at %s%s%s", side.name, side.site,
-                             *side.details ? " with " : "", side.details));
+  fatal_check_memory(buffer_format(message, " called %s at %s%s%s", side.name, side.site,
+                                   *side.details ? " with " : "", side.details));
 }
 
 /* The arguments of different calls are beside the point. */
@@ -77,13 +77,13 @@ static void drop_details_unless_one_call(Side *sides, int size) {
 }
 
 static void write_groups(Side *sides, int size, Buffer *message) {
-  runtime_need(buffer_format(message, "the ranks disagree: "));
+  fatal_check_memory(buffer_format(message, "the ranks disagree: "));
   for (int rank = 0, groups = 0; rank < size && groups <= MOST_GROUPS; rank++) {
     if (sides[rank].is_listed) continue;
     if (groups++ < MOST_GROUPS)
       write_group(sides, size, rank, message);
     else
-      runtime_need(buffer_format(message, ", and more"));
+      fatal_check_memory(buffer_format(message, ", and more"));
   }
 }
 

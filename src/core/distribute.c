@@ -4,7 +4,7 @@
 
 #include "core/manifest.h"
 #include "core/packet.h"
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 /* The parcels that go straight to their ranks. */
 typedef struct {
@@ -22,7 +22,7 @@ static bool rides(const Call *call, const Parcel *parcel) {
 
 static Dispatch dispatch_begin(Call *call, Receiver *receiver, size_t most) {
   Shipment *shipments = malloc((most ? most : 1) * sizeof(Shipment));
-  runtime_need(shipments);
+  fatal_check_memory(shipments);
   return (Dispatch){.call = call, .receiver = receiver, .shipments = shipments};
 }
 

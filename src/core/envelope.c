@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/activity.h"
 #include "core/progress.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/support/counters.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 typedef struct {
   Link link;
@@ -19,7 +19,7 @@ static size_t awaited_count;
 
 static bool has_left(Outgoing *outgoing) {
   int done = 0;
-  runtime_check(MPI_Test(&outgoing->request, &done, MPI_STATUS_IGNORE));
+  fatal_check_mpi(MPI_Test(&outgoing->request, &done, MPI_STATUS_IGNORE));
   return done;
 }
 
@@ -27,13 +27,13 @@ static bool has_left(Outgoing *outgoing) {
 static void count(Family *family, const Envelope *envelope, size_t size) {
   family->envelopes_sent++;
   if (envelope->kind == ENVELOPE_QUESTION || envelope->kind == ENVELOPE_ANSWER) return;
-  activity.messages++;
-  activity.bytes += size;
+  counters.messages++;
+  counters.bytes += size;
 }
 
 static Outgoing *assemble(const Envelope *envelope, const void *note, Span body) {
   Outgoing *outgoing = malloc(sizeof *outgoing + envelope->note_size + body.size);
-  runtime_need(outgoing);
+  fatal_check_memory(outgoing);
   outgoing->envelope = *envelope;
   if (note) memcpy(outgoing->rest, note, envelope->note_size);
   if (body.size) memcpy(outgoing->rest + envelope->note_size, body.data, body.size);
@@ -44,7 +44,7 @@ void envelope_send(Family *family, int peer, const Envelope *envelope, const voi
                    Span body) {
   Outgoing *outgoing = assemble(envelope, note, body);
   size_t size = sizeof *envelope + envelope->note_size + body.size;
-  runtime_check((envelope->flags & ENVELOPE_IS_CONFIRMED ? MPI_Issend : MPI_Isend)(
+  fatal_check_mpi((envelope->flags & ENVELOPE_IS_CONFIRMED ? MPI_Issend : MPI_Isend)(
       &outgoing->envelope, (int)size, MPI_BYTE, peer, 0, family->channel, &outgoing->request));
   count(family, envelope, size);
   if (has_left(outgoing)) {
@@ -81,12 +81,12 @@ static bool post_receive(Family *family) {
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40100000
   int found = 0;
   MPI_Status status;
-  runtime_check(MPI_Iprobe(source, 0, family->channel, &found, &status));
+  fatal_check_mpi(MPI_Iprobe(source, 0, family->channel, &found, &status));
   if (!found) return false;
   source = status.MPI_SOURCE;
 #endif
-  runtime_check(MPI_Irecv(family->inbox, ENVELOPE_CAPACITY, MPI_BYTE, source, 0, family->channel,
-                          &family->receiving));
+  fatal_check_mpi(MPI_Irecv(family->inbox, ENVELOPE_CAPACITY, MPI_BYTE, source, 0, family->channel,
+                            &family->receiving));
   return true;
 }
 
@@ -95,7 +95,7 @@ size_t envelope_poll(Family *family, int *peer) {
   if (family->receiving == MPI_REQUEST_NULL && !post_receive(family)) return 0;
   int done = 0;
   MPI_Status status;
-  runtime_check(MPI_Test(&family->receiving, &done, &status));
+  fatal_check_mpi(MPI_Test(&family->receiving, &done, &status));
   if (!done) return 0;
   int size = 0;
   MPI_Get_count(&status, MPI_BYTE, &size);

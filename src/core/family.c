@@ -5,8 +5,8 @@
 
 #include "base/checksum.h"
 #include "core/envelope.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 /* MPICH 4.0 fails in nonblocking collectives from 2^31 bytes, even with large counts. */
 enum { LARGEST_SEGMENT = 1 << 30, SMALLEST_SEGMENT = 16, LEAST_TAG_UB = 32767 };
@@ -19,15 +19,15 @@ static int wanted_segment(void) {
   char *end = NULL;
   long long bytes = strtoll(text, &end, 10);
   if (*end || bytes < SMALLEST_SEGMENT || bytes > LARGEST_SEGMENT)
-    runtime_fail("MPILUA_SEGMENT_BYTES is '%s', not a number from %d to %d", text, SMALLEST_SEGMENT,
-                 LARGEST_SEGMENT);
+    fatal_error("MPILUA_SEGMENT_BYTES is '%s', not a number from %d to %d", text, SMALLEST_SEGMENT,
+                LARGEST_SEGMENT);
   return (int)bytes;
 }
 
 static bool wants_own_schedules(void) {
   const char *text = getenv("MPILUA_BULK");
   if (!text || !*text || strcmp(text, "own") == 0) return true;
-  if (strcmp(text, "mpi") != 0) runtime_fail("MPILUA_BULK is '%s', not 'own' or 'mpi'", text);
+  if (strcmp(text, "mpi") != 0) fatal_error("MPILUA_BULK is '%s', not 'own' or 'mpi'", text);
   return false;
 }
 
@@ -43,9 +43,9 @@ static void agree_on_settings(Family *family) {
   int host = host_number();
   int settings[] = {wanted_segment(), wants_own_schedules(), host, -host};
   MPI_Request request = MPI_REQUEST_NULL;
-  runtime_check(
+  fatal_check_mpi(
       MPI_Iallreduce(MPI_IN_PLACE, settings, 4, MPI_INT, MPI_MIN, family->channel, &request));
-  runtime_check(wait_for_request(&request, MPI_STATUS_IGNORE));
+  fatal_check_mpi(wait_for_request(&request, MPI_STATUS_IGNORE));
   family->segment = (size_t)settings[0];
   family->ride_limit = family->segment < RIDE_CAPACITY ? family->segment : RIDE_CAPACITY;
   family->prefers_mpi = !settings[1];
@@ -65,13 +65,13 @@ int *family_translate(MPI_Comm handle, MPI_Comm other) {
   if (relation == MPI_IDENT || relation == MPI_CONGRUENT) return NULL;
   int size = 0;
   MPI_Comm_size(handle, &size);
-  int *ranks = runtime_allocate((size_t)size * sizeof(int));
-  int *translated = runtime_allocate((size_t)size * sizeof(int));
+  int *ranks = allocate_or_abort((size_t)size * sizeof(int));
+  int *translated = allocate_or_abort((size_t)size * sizeof(int));
   for (int rank = 0; rank < size; rank++) ranks[rank] = rank;
   MPI_Group groups[2];
   MPI_Comm_group(handle, &groups[0]);
   MPI_Comm_group(other, &groups[1]);
-  runtime_check(MPI_Group_translate_ranks(groups[0], size, ranks, groups[1], translated));
+  fatal_check_mpi(MPI_Group_translate_ranks(groups[0], size, ranks, groups[1], translated));
   MPI_Group_free(&groups[0]);
   MPI_Group_free(&groups[1]);
   free(ranks);
@@ -89,7 +89,7 @@ static void discard_leftovers(MPI_Comm handle) {
     int bytes = 0;
     MPI_Get_count(&status, MPI_BYTE, &bytes);
     if (bytes == MPI_UNDEFINED) bytes = 0;
-    void *scratch = runtime_allocate((size_t)bytes);
+    void *scratch = allocate_or_abort((size_t)bytes);
     MPI_Mrecv(scratch, bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
     free(scratch);
   }
@@ -113,14 +113,14 @@ int family_duplicate(MPI_Comm handle, MPI_Comm *duplicate) {
 }
 
 Family *family_new(MPI_Comm handle) {
-  Family *family = runtime_allocate(sizeof *family);
-  runtime_check(family_duplicate(handle, &family->channel));
+  Family *family = allocate_or_abort(sizeof *family);
+  fatal_check_mpi(family_duplicate(handle, &family->channel));
   MPI_Comm_rank(handle, &family->rank);
   MPI_Comm_size(handle, &family->size);
   family->world_ranks = family_translate(handle, MPI_COMM_WORLD);
   family->highest_tag = family_highest_tag();
   family->receiving = MPI_REQUEST_NULL;
-  family->inbox = runtime_allocate(ENVELOPE_CAPACITY);
+  family->inbox = allocate_or_abort(ENVELOPE_CAPACITY);
   list_clear(&family->outbox);
   agree_on_settings(family);
   list_append(&families, &family->link);

@@ -1,6 +1,6 @@
 #include "core/mailbox.h"
 
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 enum { WILD_SOURCE = 1, WILD_TAG = 2 };
 
@@ -17,7 +17,7 @@ static void enqueue(Map *queues, uint64_t key, Link *item) {
     return;
   }
   list_clear(item);
-  runtime_need(map_put(queues, key, item));
+  fatal_check_memory(map_put(queues, key, item));
 }
 
 static void dequeue(Map *queues, uint64_t key, Link *item) {
@@ -53,7 +53,7 @@ void mailbox_list_postings(const Mailbox *mailbox, Buffer *postings) {
     Link *link = slot->value;
     do {
       void *posting = CONTAINER_OF(link, Posting, link);
-      runtime_need(buffer_append(postings, &posting, sizeof posting));
+      fatal_check_memory(buffer_append(postings, &posting, sizeof posting));
     } while ((link = link->next) != slot->value);
   }
 }

@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-#include "base/block.h"
-#include "core/runtime.h"
+#include "base/allocate.h"
+#include "core/support/fatal.h"
 
 void manifest_write(const Parcel *parcel, size_t ride_limit, Buffer *manifest) {
   size_t sizes[] = {parcel->head.size, parcel->pieces.size};
-  runtime_need(buffer_append(manifest, sizes, sizeof sizes));
+  fatal_check_memory(buffer_append(manifest, sizes, sizeof sizes));
   if (!manifest_is_whole(parcel, ride_limit)) return;
-  runtime_need(buffer_append(manifest, parcel->head.data, parcel->head.size));
-  runtime_need(buffer_append(manifest, parcel->pieces.data, parcel->pieces.size));
+  fatal_check_memory(buffer_append(manifest, parcel->head.data, parcel->head.size));
+  fatal_check_memory(buffer_append(manifest, parcel->pieces.data, parcel->pieces.size));
 }
 
 bool manifest_read(const void *manifest, size_t ride_limit, Parcel *parcel) {
@@ -42,7 +42,7 @@ bool manifest_place_pieces(Parcel *parcel, const Parcel *landing) {
   }
   bool placed = true;
   for (size_t i = 0; i < parcel_piece_count(parcel); i++) {
-    pieces[i].data = placed ? block_allocate(pieces[i].size) : NULL;
+    pieces[i].data = placed ? allocate_large(pieces[i].size) : NULL;
     placed = pieces[i].data != NULL;
   }
   parcel->owns_pieces = true;

@@ -1,8 +1,8 @@
 #include "core/message.h"
 
+#include "core/comm/scope.h"
 #include "core/progress.h"
-#include "core/scope.h"
-#include "core/wait.h"
+#include "core/transport/wait.h"
 
 /* MPICH aborts once some 260,000 requests exist. */
 enum { FULL_OUTBOX = 1 << 16 };

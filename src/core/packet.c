@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/scope.h"
-#include "core/wait.h"
+#include "core/comm/scope.h"
+#include "core/transport/wait.h"
 
 typedef struct {
   Comm *comm;

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/activity.h"
-#include "core/runtime.h"
-#include "core/scope.h"
-#include "core/wait.h"
+#include "base/clock.h"
+#include "core/comm/scope.h"
+#include "core/support/counters.h"
+#include "core/support/fatal.h"
 
 static const double FIRST_QUESTION = 5e-3;
 static const double LONGEST_PAUSE = 0.2;
@@ -67,18 +67,18 @@ static bool holds(const Comm *comm, const Presence *presence) {
 }
 
 static bool is_time_to_ask(const Presence *presence, double now) {
-  double waited = now - activity.waiting_since;
+  double waited = now - counters.waiting_since;
   if (waited < FIRST_QUESTION) return false;
   double pause = waited / 2 < LONGEST_PAUSE ? waited / 2 : LONGEST_PAUSE;
   return !presence || (!presence->is_asked && now - presence->asked_at >= pause);
 }
 
 static void ask(Comm *comm, int rank, Presence *presence) {
-  double now = wait_clock();
+  double now = clock_seconds();
   if (!is_time_to_ask(presence, now)) return;
   if (!presence) {
-    presence = runtime_allocate(sizeof *presence);
-    runtime_need(map_put(&comm->presences, (uint64_t)rank, presence));
+    presence = allocate_or_abort(sizeof *presence);
+    fatal_check_memory(map_put(&comm->presences, (uint64_t)rank, presence));
   }
   presence->is_asked = true;
   presence->asked_at = now;
@@ -107,7 +107,7 @@ static bool all_are_gone(Comm *comm, Absence *absence) {
 }
 
 bool presence_is_gone(Comm *comm, int rank, Absence *absence) {
-  activity.awaited = rank == ANY ? AWAITED_ANY : comm_world_rank(comm, rank);
+  counters.awaited = rank == ANY ? AWAITED_ANY : comm_world_rank(comm, rank);
   if (rank == comm->rank || comm->size == 1) {
     *absence = (Absence){.reason = REASON_SELF, .rank = comm->rank};
     return true;
@@ -127,14 +127,15 @@ void presence_explain(const Comm *comm, const Absence *absence, Buffer *text) {
   const char *explanation = explanations[absence->reason];
   int rank = absence->rank;
   if (absence->reason >= REASON_SCOPE_FAILED)
-    runtime_need(buffer_format(text, "%s", explanation));
+    fatal_check_memory(buffer_format(text, "%s", explanation));
   else if (rank == ANY)
-    runtime_need(buffer_format(text, "waits for any rank, but every other rank %s", explanation));
+    fatal_check_memory(
+        buffer_format(text, "waits for any rank, but every other rank %s", explanation));
   else if (comm_world_rank(comm, rank) == rank)
-    runtime_need(buffer_format(text, "waits for rank %d, which %s", rank, explanation));
+    fatal_check_memory(buffer_format(text, "waits for rank %d, which %s", rank, explanation));
   else
-    runtime_need(buffer_format(text, "waits for rank %d (rank %d of the world), which %s", rank,
-                               comm_world_rank(comm, rank), explanation));
+    fatal_check_memory(buffer_format(text, "waits for rank %d (rank %d of the world), which %s",
+                                     rank, comm_world_rank(comm, rank), explanation));
 }
 
 void presence_forget(Comm *comm) {

@@ -1,9 +1,9 @@
 #include "core/progress.h"
 
 #include "core/closing.h"
+#include "core/comm/scope.h"
 #include "core/message.h"
 #include "core/packet.h"
-#include "core/scope.h"
 
 enum { MOST_POLLS = 4096, QUIET_POLLS = 2 };
 

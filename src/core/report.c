@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "core/bundle.h"
+#include "core/comm/scope.h"
 #include "core/disagreement.h"
-#include "core/runtime.h"
-#include "core/scope.h"
+#include "core/support/fatal.h"
 
 typedef struct {
   Receiver receiver;
@@ -13,13 +13,15 @@ typedef struct {
 } Listener;
 
 void report_cause(Description call, int rank, Span cause, Buffer *message) {
-  runtime_need(buffer_format(message, "%s: %s failed on rank %d: ", call.site, call.name, rank));
-  runtime_need(buffer_append(message, cause.data, cause.size));
+  fatal_check_memory(
+      buffer_format(message, "%s: %s failed on rank %d: ", call.site, call.name, rank));
+  fatal_check_memory(buffer_append(message, cause.data, cause.size));
 }
 
 void report_absence(Description call, const Comm *comm, const Absence *absence, Buffer *message) {
   scope_note_absence(comm, absence);
-  runtime_need(buffer_format(message, "%s: %s on rank %d ", call.site, call.name, comm->rank));
+  fatal_check_memory(
+      buffer_format(message, "%s: %s on rank %d ", call.site, call.name, comm->rank));
   presence_explain(comm, absence, message);
 }
 
@@ -35,13 +37,13 @@ static void pass_text(Comm *comm, const Buffer *text, int audience, Receiver *re
   bundle_begin(&bundle, &sequel, audience, receiver);
   Parcel parcel = parcel_view(text->data, text->size);
   if (text->size) bundle_add(&bundle, comm->rank, &parcel);
-  runtime_need(bundle_pass(&bundle) && !sequel.has_failed);
+  fatal_check_memory(bundle_pass(&bundle) && !sequel.has_failed);
 }
 
 static void hear(Receiver *receiver, int rank, Parcel *parcel) {
   (void)rank;
   Buffer *message = CONTAINER_OF(receiver, Listener, receiver)->message;
-  runtime_need(buffer_append(message, parcel->head.data, parcel->head.size));
+  fatal_check_memory(buffer_append(message, parcel->head.data, parcel->head.size));
 }
 
 /* Rank 0 ends up with the text. */

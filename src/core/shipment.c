@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/manifest.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 typedef struct {
   Shipment shipment;
@@ -28,9 +28,9 @@ static void stage_sent(Stream *stream) {
 static void offer(Shipment *shipment, int peer, Envelope envelope, const void *note) {
   Family *family = shipment->family;
   shipment->offer = family->next_offer++;
-  runtime_need(map_put(&family->offers, shipment->offer, shipment));
+  fatal_check_memory(map_put(&family->offers, shipment->offer, shipment));
   Buffer body = {0};
-  runtime_need(buffer_append(&body, &shipment->offer, sizeof shipment->offer));
+  fatal_check_memory(buffer_append(&body, &shipment->offer, sizeof shipment->offer));
   manifest_write(shipment->parcel, family->ride_limit, &body);
   envelope.flags |= ENVELOPE_IS_OFFER;
   envelope_send(family, peer, &envelope, note, (Span){body.data, body.size});
@@ -100,8 +100,8 @@ void shipment_orphan(Shipment *shipment) {
   if (shipment->outcome != OUTCOME_PENDING) return;
   wait_until(&(Wait){.done = is_resting, .context = shipment});
   if (shipment->outcome != OUTCOME_PENDING) return;
-  Orphan *orphan = runtime_allocate(sizeof *orphan);
-  runtime_need(parcel_clone(&orphan->parcel, shipment->parcel));
+  Orphan *orphan = allocate_or_abort(sizeof *orphan);
+  fatal_check_memory(parcel_clone(&orphan->parcel, shipment->parcel));
   orphan->shipment = *shipment;
   orphan->shipment.parcel = &orphan->parcel;
   orphan->shipment.is_orphan = true;

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "core/activity.h"
 #include "core/progress.h"
-#include "core/runtime.h"
+#include "core/support/counters.h"
+#include "core/support/fatal.h"
 
 /* MPICH aborts once some 260,000 requests exist. */
 enum { WINDOW = 256 };
@@ -18,7 +18,7 @@ static Link active_streams = {&active_streams, &active_streams};
 
 void stream_add(Stream *stream, int peer, Span bytes) {
   if (bytes.size == 0) return;
-  runtime_need(buffer_append(&stream->runs, &(Run){bytes, peer}, sizeof(Run)));
+  fatal_check_memory(buffer_append(&stream->runs, &(Run){bytes, peer}, sizeof(Run)));
   stream->segments += (bytes.size - 1) / stream->segment + 1;
 }
 
@@ -29,12 +29,12 @@ static void post_segment(Stream *stream) {
   char *data = (char *)run->bytes.data + stream->next_offset;
   MPI_Request *request = &stream->window[stream->posted++ % WINDOW];
   if (stream->sending) {
-    runtime_check(
+    fatal_check_mpi(
         MPI_Isend(data, (int)size, MPI_BYTE, run->peer, stream->tag, stream->channel, request));
-    activity.messages++;
-    activity.bytes += size;
+    counters.messages++;
+    counters.bytes += size;
   } else {
-    runtime_check(
+    fatal_check_mpi(
         MPI_Irecv(data, (int)size, MPI_BYTE, run->peer, stream->tag, stream->channel, request));
   }
   stream->next_run += size == left;
@@ -48,7 +48,7 @@ static void fill_window(Stream *stream) {
 
 void stream_start(Stream *stream) {
   size_t slots = stream->segments < WINDOW ? stream->segments : WINDOW;
-  stream->window = runtime_allocate(slots * sizeof(MPI_Request));
+  stream->window = allocate_or_abort(slots * sizeof(MPI_Request));
   stream->active = true;
   list_append(&active_streams, &stream->link);
   fill_window(stream);
@@ -78,7 +78,8 @@ void stream_cancel(Stream *stream) {
 static bool advance(Stream *stream) {
   while (stream->completed < stream->segments) {
     int done = 0;
-    runtime_check(MPI_Test(&stream->window[stream->completed % WINDOW], &done, MPI_STATUS_IGNORE));
+    fatal_check_mpi(
+        MPI_Test(&stream->window[stream->completed % WINDOW], &done, MPI_STATUS_IGNORE));
     if (!done) return false;
     stream->completed++;
     progress_events++;

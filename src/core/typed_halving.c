@@ -6,7 +6,7 @@
  * element is computed on one rank only, so all get the same bits. */
 #include <string.h>
 
-#include "base/block.h"
+#include "base/allocate.h"
 #include "core/bulk.h"
 #include "core/typed.h"
 
@@ -127,10 +127,10 @@ void typed_reduce_by_halving(Call *call, Typed *typed, int audience) {
   halving.element_size = dtype_size(typed->dtype);
   size_t slab = slab_bytes(&halving);
   size_t room = typed->output ? slab : 2 * slab;
-  halving.incoming = block_allocate(room);
+  halving.incoming = allocate_large(room);
   if (!halving.incoming) call_fail(call, "not enough memory");
   if (typed->builtin == BUILTIN_COUNT) call->ballot.flags |= BALLOT_NEEDS_VERDICT;
   if (call_agree(call))
     reduce_slabs(&halving, slab / halving.element_size, halving.incoming + slab);
-  block_free(halving.incoming, room);
+  free(halving.incoming);
 }

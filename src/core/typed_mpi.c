@@ -1,9 +1,9 @@
 /* Reduces a large array with MPI's own collectives, which a cluster's network may speed up. */
 #include <string.h>
 
-#include "core/activity.h"
 #include "core/bulk.h"
-#include "core/native.h"
+#include "core/support/counters.h"
+#include "core/support/native.h"
 #include "core/typed.h"
 
 static void reduce_slab(const Comm *comm, const Typed *typed, int audience, size_t first,
@@ -21,8 +21,8 @@ static void reduce_slab(const Comm *comm, const Typed *typed, int audience, size
                  ? MPI_Iallreduce(input, output, (int)count, type, op, comm->bulk, &request)
                  : MPI_Ireduce(input, output, (int)count, type, op, audience, comm->bulk, &request);
   bulk_await(code, &request);
-  activity.messages++;
-  activity.bytes += count * dtype_size(typed->dtype);
+  counters.messages++;
+  counters.bytes += count * dtype_size(typed->dtype);
 }
 
 bool typed_reduce_by_mpi(Call *call, Typed *typed, int audience) {

@@ -1,7 +1,7 @@
 /* Prefix reductions of arrays, slab by slab, on the schedule and in the order of scan.h. */
 #include <string.h>
 
-#include "base/block.h"
+#include "base/allocate.h"
 #include "core/bulk.h"
 #include "core/typed.h"
 
@@ -47,12 +47,12 @@ static void scan_slab(Scan *scan, size_t offset, size_t bytes) {
 void typed_scan(Call *call, Typed *typed, Schedule schedule) {
   size_t total = typed->count * dtype_size(typed->dtype);
   size_t slab = total < TYPED_PIECE ? total : TYPED_PIECE;
-  Scan scan = {call->comm, typed, schedule, block_allocate(slab)};
+  Scan scan = {call->comm, typed, schedule, allocate_large(slab)};
   if (!scan.incoming) call_fail(call, "not enough memory");
   if (typed->builtin == BUILTIN_COUNT) call->ballot.flags |= BALLOT_NEEDS_VERDICT;
   if (call_agree(call)) {
     for (size_t offset = 0; offset < total; offset += slab)
       scan_slab(&scan, offset, total - offset < slab ? total - offset : slab);
   }
-  block_free(scan.incoming, slab);
+  free(scan.incoming);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/runtime.h"
+#include "core/comm/runtime.h"
 #include "host/failure.h"
 #include "host/job.h"
 #include "host/monitor.h"

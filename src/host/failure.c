@@ -8,8 +8,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "base/clock.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 #include "host/job.h"
 #include "host/output.h"
 #include "host/reports.h"
@@ -40,7 +41,7 @@ static bool is_past_deadline(void *unused) {
     if (source < job.rank) hearing.has_lower_rank = true;
   }
   if (job_poll(NULL, TAG_FAILURE_CLAIMED) >= 0) hearing.is_claimed = true;
-  return wait_clock() > hearing.deadline;
+  return clock_seconds() > hearing.deadline;
 }
 
 static bool is_claimed(void *unused) {
@@ -52,7 +53,7 @@ static bool has_heard_team(void *unused) {
 }
 
 static void listen_until(bool (*done)(void *), double seconds) {
-  hearing.deadline = wait_clock() + seconds;
+  hearing.deadline = clock_seconds() + seconds;
   wait_until(&(Wait){.done = done});
 }
 
@@ -60,7 +61,7 @@ static void listen_until(bool (*done)(void *), double seconds) {
 static void offer_to_team(int64_t stride) {
   static Buffer offer; /* a copy that stays, as the reports grow while it is being sent */
   offer = (Buffer){0};
-  runtime_need(buffer_append(&offer, hearing.reports.data, hearing.reports.size));
+  fatal_check_memory(buffer_append(&offer, hearing.reports.data, hearing.reports.size));
   int64_t first = job.rank - job.rank % (stride * TEAM_SIZE);
   for (int64_t rank = first; rank < job.size && rank < first + stride * TEAM_SIZE; rank += stride) {
     if (rank == job.rank) continue;
@@ -150,7 +151,7 @@ _Noreturn void failure_end_job(int status, const char *message, const char *trac
   else if (hearing.has_company)
     listen_until(is_past_deadline, SECONDS_FOR_OTHERS_TO_CLEAN_UP);
   output_close();
-  runtime_abort(reported_status);
+  fatal_abort(reported_status);
 }
 
 static void exit_now(int signal_number) {
@@ -164,5 +165,5 @@ _Noreturn void failure_end_job_now(int status) {
   reported_status = status;
   set_alarm(exit_now, SECONDS_TO_ABORT);
   output_close();
-  runtime_abort(status);
+  fatal_abort(status);
 }

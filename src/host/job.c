@@ -1,7 +1,8 @@
 #include "host/job.h"
 
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/comm/runtime.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 Job job;
 
@@ -50,8 +51,8 @@ static MPI_Request start_appending(Buffer *buffer, Probe *probe) {
   MPI_Get_count(&probe->status, MPI_BYTE, &size);
   unsigned char *place = NULL;
   if (size > 0) {
-    if (!buffer) runtime_fail("a notice between ranks is not empty");
-    runtime_need(buffer_reserve(buffer, (size_t)size));
+    if (!buffer) fatal_error("a notice between ranks is not empty");
+    fatal_check_memory(buffer_reserve(buffer, (size_t)size));
     place = buffer->data + buffer->size;
     buffer->size += (size_t)size;
   }

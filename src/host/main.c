@@ -1,8 +1,8 @@
 /* The mpilua executable. */
 #include <stdio.h>
 
-#include "core/hydra.h"
-#include "core/runtime.h"
+#include "core/comm/runtime.h"
+#include "core/support/hydra.h"
 #include "host/ending.h"
 #include "host/failure.h"
 #include "host/hangup.h"

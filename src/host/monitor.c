@@ -1,8 +1,8 @@
 #include "host/monitor.h"
 
+#include "base/clock.h"
 #include "binding/observer.h"
-#include "core/activity.h"
-#include "core/wait.h"
+#include "core/support/counters.h"
 #include "host/job.h"
 #include "host/profile.h"
 #include "host/sites.h"
@@ -23,10 +23,10 @@ static void begin_call(const char *call, const char *place, bool is_sequel) {
   sites_fill(&site, call, place);
   at_begin = (Measurement){.site = sites_number(&site),
                            .is_sequel = is_sequel,
-                           .wait = activity.wait_seconds,
-                           .operators = activity.operator_seconds,
-                           .bytes = activity.bytes};
-  at_begin.start = wait_clock() - origin;
+                           .wait = counters.wait_seconds,
+                           .operators = counters.operator_seconds,
+                           .bytes = counters.bytes};
+  at_begin.start = clock_seconds() - origin;
 }
 
 static void end_call(void) {
@@ -35,11 +35,11 @@ static void end_call(void) {
   Measurement call = {.site = at_begin.site,
                       .is_sequel = at_begin.is_sequel,
                       .start = at_begin.start,
-                      .duration = wait_clock() - origin - at_begin.start,
-                      .wait = activity.wait_seconds - at_begin.wait,
-                      .operators = activity.operator_seconds - at_begin.operators,
-                      .bytes = activity.bytes - at_begin.bytes,
-                      .awaited = activity.awaited};
+                      .duration = clock_seconds() - origin - at_begin.start,
+                      .wait = counters.wait_seconds - at_begin.wait,
+                      .operators = counters.operator_seconds - at_begin.operators,
+                      .bytes = counters.bytes - at_begin.bytes,
+                      .awaited = counters.awaited};
   if (has_profile) profile_add(&call);
   if (has_trace) trace_add(&call);
 }
@@ -53,16 +53,16 @@ void monitor_start(const Options *options) {
   if (has_trace) trace_open(options->trace_path);
   if (has_watchdog) watchdog_start(options->timeout);
   /* Also for the watchdog: on a crowded node, the spinning that opens a wait can take seconds. */
-  activity.timing = true;
+  counters.timing = true;
   observer_set(&observer);
   /* The clocks of different nodes have nothing in common but this moment. */
   job_barrier();
-  origin = wait_clock();
+  origin = clock_seconds();
 }
 
 void monitor_end_script(void) {
   observer_set(NULL);
-  if (script_seconds == 0) script_seconds = wait_clock() - origin;
+  if (script_seconds == 0) script_seconds = clock_seconds() - origin;
   if (has_watchdog) watchdog_end_script();
 }
 

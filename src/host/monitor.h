@@ -16,7 +16,7 @@ typedef struct {
   double wait;
   double operators;
   uint64_t bytes;
-  int awaited;    /* as in Activity */
+  int awaited;    /* as in Counters */
   bool is_sequel; /* as in Observer */
 } Measurement;
 

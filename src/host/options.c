@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 const char options_help[] =
     "usage: mpirun -n N mpilua [options] [script [args]]\n"
@@ -164,8 +164,8 @@ static void check_combination(Options *options) {
 }
 
 void options_parse(Options *options, int count, char **words) {
-  *options = (Options){.words = runtime_allocate(((size_t)count + 1) * sizeof(char *)),
-                       .actions = runtime_allocate((size_t)count * sizeof(Action))};
+  *options = (Options){.words = allocate_or_abort(((size_t)count + 1) * sizeof(char *)),
+                       .actions = allocate_or_abort((size_t)count * sizeof(Action))};
   Parser parser = {.options = options, .next = words};
   if (count > 0) take_word(&parser);
   options->script = parse_options(&parser);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/time.h>
 
-#include "core/wait.h"
+#include "core/transport/wait.h"
 
 enum { MICROSECONDS_TO_FORCE = 500000 };
 

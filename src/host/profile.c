@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 #include "host/job.h"
 #include "host/profile_table.h"
 #include "host/sites.h"
@@ -38,7 +38,7 @@ static Buffer tallies; /* by the number of the site */
 static void *element_at(Buffer *array, size_t index, size_t size) {
   size_t end = (index + 1) * size;
   if (end > array->size) {
-    runtime_need(buffer_reserve(array, end - array->size));
+    fatal_check_memory(buffer_reserve(array, end - array->size));
     memset(array->data + array->size, 0, end - array->size);
     array->size = end;
   }

@@ -4,14 +4,14 @@
 #include <string.h>
 
 #include "base/ranks.h"
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 void reports_add(Buffer *packed, Report report) {
   const char *detail = report.detail ? report.detail : "";
-  runtime_need(buffer_append(packed, &report.rank, sizeof report.rank));
-  runtime_need(buffer_append(packed, &report.awaited, sizeof report.awaited));
-  runtime_need(buffer_append(packed, report.summary, strlen(report.summary) + 1));
-  runtime_need(buffer_append(packed, detail, strlen(detail) + 1));
+  fatal_check_memory(buffer_append(packed, &report.rank, sizeof report.rank));
+  fatal_check_memory(buffer_append(packed, &report.awaited, sizeof report.awaited));
+  fatal_check_memory(buffer_append(packed, report.summary, strlen(report.summary) + 1));
+  fatal_check_memory(buffer_append(packed, detail, strlen(detail) + 1));
 }
 
 /* Returns the offset of the next one. */
@@ -39,8 +39,8 @@ ReportGroups reports_group(const Buffer *packed) {
   size_t count = 0;
   for (size_t offset = 0; offset < packed->size; count++)
     offset = unpack(packed, offset, &(Report){0});
-  ReportGroups result = {.reports = runtime_allocate(count * sizeof(Report)),
-                         .groups = runtime_allocate(count * sizeof(ReportGroup))};
+  ReportGroups result = {.reports = allocate_or_abort(count * sizeof(Report)),
+                         .groups = allocate_or_abort(count * sizeof(ReportGroup))};
   Report *reports = result.reports;
   for (size_t i = 0, offset = 0; i < count; i++) offset = unpack(packed, offset, &reports[i]);
   qsort(reports, count, sizeof(Report), compare_reports);
@@ -59,7 +59,7 @@ void reports_free(ReportGroups *groups) {
 }
 
 void reports_name_ranks(Buffer *text, ReportGroup group) {
-  int *ranks = runtime_allocate(group.count * sizeof *ranks);
+  int *ranks = allocate_or_abort(group.count * sizeof *ranks);
   for (size_t i = 0; i < group.count; i++) ranks[i] = group.reports[i].rank;
   ranks_format(text, ranks, group.count, group.count);
   free(ranks);

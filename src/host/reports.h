@@ -7,7 +7,7 @@
 
 typedef struct {
   int rank;
-  int awaited;         /* as in Activity */
+  int awaited;         /* as in Counters */
   const char *summary; /* reports with the same summary form a group */
   const char *detail;
 } Report;

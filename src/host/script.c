@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binding/serial.h"
-#include "core/runtime.h"
+#include "binding/local.h"
+#include "core/support/fatal.h"
 #include "host/ending.h"
 #include "host/interrupt.h"
 #include "host/job.h"
@@ -44,7 +44,7 @@ static int open_libraries(lua_State *L) {
   uncaught_note_loaders(L);
   adapt_os_library(L);
   set_arguments(L, options);
-  serial_preload(L);
+  local_preload(L);
   /* Opening it is collective, and a script may require it late or on some ranks only. */
   luaL_requiref(L, "mpilua", luaopen_mpilua, false);
   return 0;
@@ -52,7 +52,7 @@ static int open_libraries(lua_State *L) {
 
 lua_State *script_open(const Options *options) {
   lua_State *L = state_new();
-  runtime_need(L);
+  fatal_check_memory(L);
   uncaught_protect(L, open_libraries, options);
   pause_set_state(L);
   lua_gc(L, LUA_GCGEN, 0, 0); /* as in stock lua */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 static Site *sites; /* with room for half as many as there are slots */
 static size_t count;
@@ -28,12 +28,12 @@ static size_t *find_slot(const Site *site) {
 
 static void grow(void) {
   slot_count = slot_count ? 2 * slot_count : 16;
-  Site *larger = runtime_allocate(slot_count / 2 * sizeof(Site));
+  Site *larger = allocate_or_abort(slot_count / 2 * sizeof(Site));
   if (count) memcpy(larger, sites, count * sizeof(Site));
   free(sites);
   sites = larger;
   free(slots);
-  slots = runtime_allocate(slot_count * sizeof(size_t));
+  slots = allocate_or_abort(slot_count * sizeof(size_t));
   for (size_t i = 0; i < count; i++) *find_slot(&sites[i]) = i + 1;
 }
 

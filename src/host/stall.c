@@ -3,15 +3,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/activity.h"
-#include "core/runtime.h"
+#include "core/support/counters.h"
+#include "core/support/fatal.h"
 #include "host/job.h"
 #include "host/reports.h"
 
 enum { MOST_PAIRS = 8 };
 
 static void add_silent_ranks(Buffer *reports) {
-  bool *has_answered = runtime_allocate((size_t)job.size * sizeof(bool));
+  bool *has_answered = allocate_or_abort((size_t)job.size * sizeof(bool));
   ReportGroups groups = reports_group(reports);
   for (size_t i = 0; i < groups.count; i++)
     for (size_t j = 0; j < groups.groups[i].count; j++)
@@ -29,7 +29,7 @@ static int compare_ranks(const void *left, const void *right) {
 
 /* Within a collective most ranks wait for one another; those outside the group hold them all up. */
 static bool name_awaited_outsiders(Buffer *line, ReportGroup group) {
-  Report *outsiders = runtime_allocate(group.count * sizeof(Report));
+  Report *outsiders = allocate_or_abort(group.count * sizeof(Report));
   size_t count = 0;
   for (size_t i = 0; i < group.count; i++) {
     Report other = {.rank = group.reports[i].awaited};

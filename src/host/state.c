@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/heap.h"
-#include "core/runtime.h"
+#include "core/support/fatal.h"
+#include "host/heap.h"
 
 static int panic(lua_State *L) {
-  runtime_fail("an error outside any protected call: %s",
-               lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : luaL_typename(L, -1));
+  fatal_error("an error outside any protected call: %s",
+              lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : luaL_typename(L, -1));
 }
 
 /* A warning may come in pieces. One that is whole and starts with '@' is a command. */
@@ -30,7 +30,7 @@ static bool wants_system_heap(void) {
   const char *choice = getenv("MPILUA_HEAP");
   if (!choice || !*choice || strcmp(choice, "own") == 0) return false;
   if (strcmp(choice, "system") != 0)
-    runtime_fail("MPILUA_HEAP is '%s', not 'own' or 'system'", choice);
+    fatal_error("MPILUA_HEAP is '%s', not 'own' or 'system'", choice);
   return true;
 }
 

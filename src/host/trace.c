@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 #include "host/failure.h"
 #include "host/job.h"
 #include "host/sites.h"
@@ -60,34 +60,35 @@ static size_t character_length(const unsigned char *text) {
 
 /* A path may hold any bytes, and Lua shortens a long one without regard for characters. */
 static void add_string(Buffer *json, const char *key, const char *text) {
-  runtime_need(buffer_format(json, "\"%s\":\"", key));
+  fatal_check_memory(buffer_format(json, "\"%s\":\"", key));
   while (*text) {
     size_t length = character_length((const unsigned char *)text);
-    if (*text == '"' || *text == '\\') runtime_need(buffer_append(json, "\\", 1));
-    runtime_need(length ? buffer_append(json, text, length) : buffer_append(json, "?", 1));
+    if (*text == '"' || *text == '\\') fatal_check_memory(buffer_append(json, "\\", 1));
+    fatal_check_memory(length ? buffer_append(json, text, length) : buffer_append(json, "?", 1));
     text += length ? length : 1;
   }
-  runtime_need(buffer_append(json, "\"", 1));
+  fatal_check_memory(buffer_append(json, "\"", 1));
 }
 
 /* Not with %f, whose decimal point follows a locale that the script may have set. */
 static void add_microseconds(Buffer *json, const char *key, double seconds) {
   long long nanoseconds = llround(fmax(seconds, 0) * 1e9);
-  runtime_need(
+  fatal_check_memory(
       buffer_format(json, ",\"%s\":%lld.%03lld", key, nanoseconds / 1000, nanoseconds % 1000));
 }
 
 /* Viewers take thread 0 for the kernel's idle task. */
 static void begin_event(Buffer *json, char phase, const char *name) {
-  runtime_need(buffer_format(json, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":%d,", phase, job.rank + 1));
+  fatal_check_memory(
+      buffer_format(json, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":%d,", phase, job.rank + 1));
   add_string(json, "name", name);
 }
 
 static void add_track(Buffer *json) {
   begin_event(json, 'M', "thread_name");
-  runtime_need(buffer_format(json, ",\"args\":{\"name\":\"rank %d\"}}", job.rank));
+  fatal_check_memory(buffer_format(json, ",\"args\":{\"name\":\"rank %d\"}}", job.rank));
   begin_event(json, 'M', "thread_sort_index");
-  runtime_need(buffer_format(json, ",\"args\":{\"sort_index\":%d}}", job.rank));
+  fatal_check_memory(buffer_format(json, ",\"args\":{\"sort_index\":%d}}", job.rank));
 }
 
 static void add_call(Buffer *json, const Measurement *call) {
@@ -95,11 +96,11 @@ static void add_call(Buffer *json, const Measurement *call) {
   begin_event(json, 'X', site->name);
   add_microseconds(json, "ts", call->start);
   add_microseconds(json, "dur", call->duration);
-  runtime_need(buffer_format(json, ",\"args\":{\"bytes\":%" PRIu64 ",", call->bytes));
+  fatal_check_memory(buffer_format(json, ",\"args\":{\"bytes\":%" PRIu64 ",", call->bytes));
   add_string(json, "site", site->place);
   add_microseconds(json, "wait_us", call->wait);
   add_microseconds(json, "operators_us", call->operators);
-  runtime_need(buffer_format(json, "}}"));
+  fatal_check_memory(buffer_format(json, "}}"));
 }
 
 static void deliver(Buffer *json) {

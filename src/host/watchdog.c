@@ -9,9 +9,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/activity.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "base/clock.h"
+#include "core/support/counters.h"
+#include "core/support/fatal.h"
 #include "host/job.h"
 #include "host/output.h"
 #include "host/pause.h"
@@ -61,15 +61,15 @@ void watchdog_end_script(void) {
 static double look(Position *now) {
   pthread_mutex_lock(&position_lock);
   *now = position;
-  double since = activity.waiting_since;
+  double since = counters.waiting_since;
   pthread_mutex_unlock(&position_lock);
-  return now->is_in_call && !now->has_ended && since > 0 ? wait_clock() - since : -1;
+  return now->is_in_call && !now->has_ended && since > 0 ? clock_seconds() - since : -1;
 }
 
 /* This thread may not use the wait loop, which works on the main thread's requests. */
 static bool nap_until(double deadline) {
   nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_NAP}, NULL);
-  return wait_clock() < deadline;
+  return clock_seconds() < deadline;
 }
 
 static void note_pause(const Pause *pause) {
@@ -79,7 +79,7 @@ static void note_pause(const Pause *pause) {
 
 static bool describe_busy(Buffer *text) {
   pause_request(note_pause);
-  for (double deadline = wait_clock() + SECONDS_FOR_PAUSE; !has_paused;)
+  for (double deadline = clock_seconds() + SECONDS_FOR_PAUSE; !has_paused;)
     if (!nap_until(deadline)) return false;
   if (!*paused.place) return false;
   return buffer_format(text, "busy %s%s%sat %s", *paused.name ? "in " : "", paused.name,
@@ -91,7 +91,7 @@ static void describe_self(Buffer *reports) {
   Buffer text = {0};
   int awaited = AWAITED_UNKNOWN;
   if (look(&now) >= 0) {
-    awaited = activity.awaited;
+    awaited = counters.awaited;
     buffer_format(&text, "waiting in %s at %s", now.last.name, now.last.place);
   } else if (now.has_ended || !describe_busy(&text)) {
     buffer_format(&text, now.has_ended ? "ended" : "busy");
@@ -105,16 +105,16 @@ static _Noreturn void inquire(int alarmed) {
   static Buffer reports;
   for (int rank = 0; rank < job.size; rank++)
     if (rank != job.rank) job_post((Span){0}, rank, TAG_TIMEOUT_QUESTION);
-  double deadline = wait_clock() + SECONDS_FOR_ANSWERS;
+  double deadline = clock_seconds() + SECONDS_FOR_ANSWERS;
   describe_self(&reports);
   for (int missing = job.size - 1; missing > 0 && nap_until(deadline);)
     while (job_poll(&reports, TAG_TIMEOUT_ANSWER) >= 0) missing--;
   fprintf(stderr, "mpilua: time-out: rank %d has waited for %g s\n", alarmed, limit);
   stall_print(&reports);
   output_close();
-  /* Not runtime_abort: it flushes all files, and the main thread may be stuck holding one. */
+  /* Not fatal_abort: it flushes all files, and the main thread may be stuck holding one. */
   MPI_Abort(MPI_COMM_WORLD, STATUS_ERROR);
-  runtime_abort(STATUS_ERROR);
+  fatal_abort(STATUS_ERROR);
 }
 
 /* The job is ending now, even if this rank's wait should come to an end first. */
@@ -122,7 +122,7 @@ static _Noreturn void answer(int inquirer) {
   static Buffer report;
   describe_self(&report);
   job_post((Span){report.data, report.size}, inquirer, TAG_TIMEOUT_ANSWER);
-  for (double deadline = wait_clock() + 3 * SECONDS_FOR_ANSWERS; nap_until(deadline);)
+  for (double deadline = clock_seconds() + 3 * SECONDS_FOR_ANSWERS; nap_until(deadline);)
     job_poll(NULL, TAG_TIMEOUT_QUESTION);
   inquire(inquirer);
 }
@@ -136,7 +136,7 @@ static _Noreturn void raise_alarm(void) {
   if (job.rank > 0) {
     job_post((Span){0}, 0, TAG_TIMEOUT_ALARM);
     /* Staggered, so that one rank takes over and not all. */
-    double deadline = wait_clock() + SECONDS_FOR_RANK_0 * (1 + (double)job.rank / job.size);
+    double deadline = clock_seconds() + SECONDS_FOR_RANK_0 * (1 + (double)job.rank / job.size);
     while (nap_until(deadline)) answer_if_asked();
   }
   inquire(job.rank);
@@ -170,7 +170,7 @@ void watchdog_start(double seconds) {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   int error = pthread_create(&thread, NULL, watch, NULL);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (error) runtime_fail("--timeout cannot start its thread: %s", strerror(error));
+  if (error) fatal_error("--timeout cannot start its thread: %s", strerror(error));
 }
 
 void watchdog_stop(void) {

@@ -3,7 +3,7 @@
 #include <mpi.h>
 #include <time.h>
 
-#include "core/wait.h"
+#include "core/transport/wait.h"
 
 enum { FIRST_NAP_NANOSECONDS = 50 * 1000, LONGEST_NAP_NANOSECONDS = 25 * 1000 * 1000 };
 

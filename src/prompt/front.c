@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/wait.h"
+#include "base/clock.h"
 #include "prompt/channel.h"
 #include "prompt/guardian.h"
 #include "prompt/input.h"
@@ -53,12 +53,12 @@ static void end_line(Relay *stream) {
 }
 
 static void await_marks(Front *front) {
-  double deadline = wait_clock() + MARK_PATIENCE;
+  double deadline = clock_seconds() + MARK_PATIENCE;
   for (int i = 0; i < STREAMS; i++) {
-    while (front->streams[i].marks < front->ranks && wait_clock() < deadline) {
+    while (front->streams[i].marks < front->ranks && clock_seconds() < deadline) {
       unsigned ready = relay_output(front, -1, 100);
       if (ready == READY_ENDED) break;
-      if (ready) deadline = wait_clock() + MARK_PATIENCE;
+      if (ready) deadline = clock_seconds() + MARK_PATIENCE;
     }
   }
   for (int i = 0; i < STREAMS; i++) {
@@ -105,9 +105,9 @@ static bool interrupt(Front *front) {
   if (front->channel < 0 || front->interrupts == 2) return false;
   if (front->interrupts == 0) {
     channel_send(front->channel, FRAME_INTERRUPT, NULL, 0);
-    front->interrupted_at = wait_clock();
+    front->interrupted_at = clock_seconds();
     front->interrupts = 1;
-  } else if (wait_clock() - front->interrupted_at > INTERRUPT_PATIENCE) {
+  } else if (clock_seconds() - front->interrupted_at > INTERRUPT_PATIENCE) {
     end_line(&front->streams[0]);
     fputs("A rank is in a call that cannot be interrupted. Ctrl-C once more ends all ranks.\n",
           stderr);

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/wait.h"
+#include "base/clock.h"
 #include "prompt/channel.h"
 #include "prompt/processes.h"
 #include "prompt/signals.h"
@@ -34,8 +34,9 @@ static int supervise(pid_t launcher, int lifeline) {
     if (has_ended(launcher, &wait_status)) return exit_status(wait_status);
   } while (!signals_take(SIGTERM) && !signals_poll(&lifeline, 1, -1));
   kill(launcher, SIGTERM);
-  double deadline = wait_clock() + GRACE_SECONDS;
-  while (!has_ended(launcher, &wait_status) && wait_clock() < deadline) signals_poll(NULL, 0, 100);
+  double deadline = clock_seconds() + GRACE_SECONDS;
+  while (!has_ended(launcher, &wait_status) && clock_seconds() < deadline)
+    signals_poll(NULL, 0, 100);
   return 128 + SIGTERM;
 }
 

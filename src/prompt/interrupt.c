@@ -8,7 +8,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/wait.h"
+#include "base/clock.h"
+#include "core/transport/wait.h"
 #include "prompt/console.h"
 #include "prompt/cue.h"
 #include "prompt/processes.h"
@@ -65,8 +66,8 @@ static void hook(lua_State *L, lua_Debug *event) {
   look_up();
   if (!wait_is_interrupted()) return;
   if (first_raised_at == 0)
-    first_raised_at = wait_clock();
-  else if (wait_clock() - first_raised_at > CLEAN_UP_SECONDS)
+    first_raised_at = clock_seconds();
+  else if (clock_seconds() - first_raised_at > CLEAN_UP_SECONDS)
     lua_sethook(L, hook, LUA_MASKCOUNT, 1);
   else
     return;

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "binding/embedded.h"
-#include "core/runtime.h"
-#include "core/scope.h"
+#include "core/comm/runtime.h"
+#include "core/comm/scope.h"
 #include "prompt/console.h"
 #include "prompt/cue.h"
 #include "prompt/fingerprint.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "array/array.h"
-#include "base/block.h"
+#include "base/allocate.h"
 
 enum { SHORT_RUN = 12 };
 
@@ -80,10 +80,10 @@ static int mergesort_elements(lua_State *L) {
   Sort *sort = sorts[array->layout.dtype];
   if (!sort) return luaL_argerror(L, 1, "complex numbers have no order");
   size_t spare_bytes = array->bytes / 2;
-  void *spare = block_allocate(spare_bytes);
+  void *spare = allocate_large(spare_bytes);
   if (!spare) return luaL_error(L, "not enough memory");
   sort(array->data, array->count, spare);
-  block_free(spare, spare_bytes);
+  free(spare);
   lua_settop(L, 1);
   return 1;
 }

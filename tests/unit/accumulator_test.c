@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "base/accumulator.h"
+#include "array/accumulator.h"
 
 /* The words of `term` as if `ranks` ranks had each given it. */
 static Accumulator from_many_ranks(double term, int64_t ranks) {

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "array/array.h"
-#include "base/block.h"
+#include "base/allocate.h"
 
 typedef struct {
   long allocations_left; /* negative for no limit */
@@ -71,7 +71,7 @@ static void adopts_and_wraps_memory(void **state) {
   lua_State *L = new_state(&budget);
   open_arrays(L);
   for (size_t size = 1; size <= 1 << 20; size *= 32) {
-    void *block = memset(block_allocate(size), 7, size);
+    void *block = memset(allocate_large(size), 7, size);
     const Array *array = array_adopt(L, &(Layout){DTYPE_UINT8, 1, {size}}, &block);
     assert_null(block);
     assert_int_equal(((char *)array->data)[size - 1], 7);

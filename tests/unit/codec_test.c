@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "array/array.h"
-#include "base/block.h"
-#include "binding/serial.h"
+#include "base/allocate.h"
+#include "binding/local.h"
 #include "codec/codec.h"
 
 enum { THRESHOLD = 64 };
@@ -64,7 +64,7 @@ static void decode_and_check(Parcel *source, const char *condition) {
 static void own_pieces(void) {
   for (size_t i = 0; i < parcel_piece_count(&parcel); i++) {
     Span *piece = &parcel_pieces(&parcel)[i];
-    piece->data = memcpy(block_allocate(piece->size), piece->data, piece->size);
+    piece->data = memcpy(allocate_large(piece->size), piece->data, piece->size);
   }
   parcel.owns_pieces = true;
 }

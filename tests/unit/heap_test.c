@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "base/heap.h"
+#include "host/heap.h"
 
 enum { BLOCKS = 150000, LARGEST = 300, ROUNDS = 2 };
 

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "core/wait.h"
+#include "core/transport/wait.h"
 #include "mpilua.h"
 
 static lua_State *L;

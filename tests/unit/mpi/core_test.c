@@ -7,9 +7,10 @@
 
 #include <cmocka.h>
 
+#include "core/comm/runtime.h"
 #include "core/message.h"
-#include "core/runtime.h"
 #include "core/scan.h"
+#include "core/support/fatal.h"
 #include "core/typed.h"
 
 static Comm *world;
@@ -128,7 +129,7 @@ static uint64_t element_of(int rank, size_t index) {
 }
 
 static void reduce_in_place(int audience, size_t count) {
-  uint64_t *elements = runtime_allocate(count * sizeof(uint64_t));
+  uint64_t *elements = allocate_or_abort(count * sizeof(uint64_t));
   for (size_t i = 0; i < count; i++) elements[i] = element_of(world->rank, i);
   bool listens = audience == EVERYONE || audience == world->rank;
   Typed typed = {DTYPE_UINT64, count,         elements,   listens ? elements : NULL,
@@ -155,7 +156,7 @@ static void halving_keeps_the_order_over_several_slabs(void **state) {
 static void a_released_send_goes_on_without_its_memory(void **state) {
   (void)state;
   enum { BYTES = 3 * RIDE_CAPACITY };
-  char *bytes = memset(runtime_allocate(BYTES), 'a' + world->rank, BYTES);
+  char *bytes = memset(allocate_or_abort(BYTES), 'a' + world->rank, BYTES);
   Message send = {0};
   parcel_add_piece(&send.parcel, bytes, BYTES);
   message_send(&send, world, (world->rank + 1) % world->size, 5, false);

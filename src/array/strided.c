@@ -1,4 +1,4 @@
-#include "base/strided.h"
+#include "array/strided.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The allocator of the executable's Lua state. Rebuilding a received value is mostly making small
  * tables and strings, and collecting the last one mostly freeing them; malloc and free take a third
  * of that time. Lua tells the size of what it frees, so pages of equal blocks need no headers. */
-#ifndef MPILUA_BASE_HEAP_H
-#define MPILUA_BASE_HEAP_H
+#ifndef MPILUA_HOST_HEAP_H
+#define MPILUA_HOST_HEAP_H
 
 #include <stddef.h>
 

@@ -1,8 +1,8 @@
 /* The one loop through which all waiting goes. It spins briefly, then yields, then sleeps, and all
  * the while makes progress on everything pending. MPI's blocking calls spin for whole time slices
  * instead, which makes them a thousand times slower once ranks share cores. */
-#ifndef MPILUA_CORE_WAIT_H
-#define MPILUA_CORE_WAIT_H
+#ifndef MPILUA_CORE_TRANSPORT_WAIT_H
+#define MPILUA_CORE_TRANSPORT_WAIT_H
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -23,9 +23,6 @@ int wait_for_request(MPI_Request *request, MPI_Status *status);
 int wait_for_transfer(MPI_Request *request);
 /* False if interrupted. */
 bool wait_for_seconds(double seconds);
-
-/* A monotonic clock in seconds, for any thread. */
-double wait_clock(void);
 
 /* Has `observer` called again and again during any wait that is no longer spinning. */
 void wait_set_observer(void (*observer)(void));

@@ -1,11 +1,10 @@
-#include "base/block.h"
+#include "base/allocate.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
-void *block_allocate(size_t size) {
+void *allocate_large(size_t size) {
   if (size < HUGE_PAGE) return malloc(size ? size : 1);
   void *block = NULL;
   if (posix_memalign(&block, HUGE_PAGE, size) != 0) return NULL;
@@ -13,9 +12,4 @@ void *block_allocate(size_t size) {
   madvise(block, size, MADV_HUGEPAGE);
 #endif
   return block;
-}
-
-void block_free(void *block, size_t size) {
-  (void)size;
-  free(block);
 }

@@ -1,10 +1,10 @@
-#include "core/scope.h"
+#include "core/comm/scope.h"
 
 #include "core/derive.h"
 #include "core/message.h"
 #include "core/packet.h"
-#include "core/runtime.h"
-#include "core/wait.h"
+#include "core/support/fatal.h"
+#include "core/transport/wait.h"
 
 static Scope *innermost;
 
@@ -76,7 +76,7 @@ bool scope_is_running(const Family *family, uint64_t number) {
 
 void scope_note_message(const Comm *comm, int peer) {
   for (Scope *scope = innermost; scope; scope = scope->outer)
-    if (covers(scope, comm)) runtime_need(map_put(&scope->contacted, (uint64_t)peer, scope));
+    if (covers(scope, comm)) fatal_check_memory(map_put(&scope->contacted, (uint64_t)peer, scope));
 }
 
 /* One sum holds both: messages in its lower half, and collectives, weighted, in its upper half. */
@@ -93,7 +93,7 @@ static bool raw_has_matched(uint64_t sum) {
 }
 
 _Noreturn void scope_fail_for_raw(void) {
-  runtime_fail("comm:try cannot recover, since a rank failed while raw operations were unmatched");
+  fatal_error("comm:try cannot recover, since a rank failed while raw operations were unmatched");
 }
 
 void scope_note_letdown(const Comm *comm) {

@@ -1,6 +1,6 @@
 /* A file starts with a magic string, a version, the length of a text, and that text: a Python
  * literal such as {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4), }. */
-#include "base/npy.h"
+#include "array/npy.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* The modules that work without starting MPI. Lua's all-in-one searcher finds them in mpilua.so. */
-#ifndef MPILUA_BINDING_SERIAL_H
-#define MPILUA_BINDING_SERIAL_H
+#ifndef MPILUA_BINDING_LOCAL_H
+#define MPILUA_BINDING_LOCAL_H
 
 #include "mpilua.h"
 
@@ -10,6 +10,6 @@ MPILUA_API int luaopen_mpilua_ops(lua_State *L);
 MPILUA_API int luaopen_mpilua_lab(lua_State *L);
 
 /* Lets `require` find every part of mpilua without a search. */
-void serial_preload(lua_State *L);
+void local_preload(lua_State *L);
 
 #endif

@@ -1,7 +1,7 @@
 /* Replacing a file in one step: the new contents go to a temporary file beside it, which takes its
  * name only once it is whole and on disk. Functions return NULL, or the cause of their failure. */
-#ifndef MPILUA_BASE_REPLACEMENT_H
-#define MPILUA_BASE_REPLACEMENT_H
+#ifndef MPILUA_ARRAY_REPLACEMENT_H
+#define MPILUA_ARRAY_REPLACEMENT_H
 
 #include <limits.h>
 #include <stddef.h>

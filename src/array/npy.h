@@ -1,6 +1,6 @@
 /* The header of NumPy's .npy files, versions 1.0 to 3.0. */
-#ifndef MPILUA_BASE_NPY_H
-#define MPILUA_BASE_NPY_H
+#ifndef MPILUA_ARRAY_NPY_H
+#define MPILUA_ARRAY_NPY_H
 
 #include <stdint.h>
 

@@ -3,8 +3,8 @@
  * A rank that fails tells log P others, who pass it on. A rank that knows gives up its sends and
  * receives and enters no more collectives, on what the scope covers. All then meet on a
  * communicator of the scope's own, and put the covered ones back in step. */
-#ifndef MPILUA_CORE_SCOPE_H
-#define MPILUA_CORE_SCOPE_H
+#ifndef MPILUA_CORE_COMM_SCOPE_H
+#define MPILUA_CORE_COMM_SCOPE_H
 
 #include "core/call.h"
 

@@ -1,11 +1,11 @@
 /* What this rank has done and is doing, for mpi.stats, the profile and the time-out. */
-#ifndef MPILUA_CORE_ACTIVITY_H
-#define MPILUA_CORE_ACTIVITY_H
+#ifndef MPILUA_CORE_SUPPORT_COUNTERS_H
+#define MPILUA_CORE_SUPPORT_COUNTERS_H
 
 #include <stdatomic.h>
 #include <stdint.h>
 
-#include "core/wait.h"
+#include "base/clock.h"
 
 enum { AWAITED_UNKNOWN = -1, AWAITED_ANY = -2 };
 
@@ -18,19 +18,19 @@ typedef struct {
   _Bool timing;
 
   /* Any thread may read these two. */
-  _Atomic double waiting_since; /* by wait_clock; 0 unless it is waiting for another rank */
+  _Atomic double waiting_since; /* by clock_seconds; 0 unless it is waiting for another rank */
   _Atomic int awaited;          /* the last such rank, as numbered in MPI_COMM_WORLD, or as above */
-} Activity;
+} Counters;
 
-extern Activity activity;
+extern Counters counters;
 
-static inline double activity_begin_operator(void) {
-  activity.operator_calls++;
-  return activity.timing ? wait_clock() : 0;
+static inline double counters_begin_operator(void) {
+  counters.operator_calls++;
+  return counters.timing ? clock_seconds() : 0;
 }
 
-static inline void activity_end_operator(double start) {
-  if (activity.timing) activity.operator_seconds += wait_clock() - start;
+static inline void counters_end_operator(double start) {
+  if (counters.timing) counters.operator_seconds += clock_seconds() - start;
 }
 
 #endif

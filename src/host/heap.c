@@ -1,4 +1,4 @@
-#include "base/heap.h"
+#include "host/heap.h"
 
 #include <stdint.h>
 #include <stdlib.h>

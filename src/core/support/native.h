@@ -1,6 +1,6 @@
 /* MPI's own names for our dtypes and built-in operators. */
-#ifndef MPILUA_CORE_NATIVE_H
-#define MPILUA_CORE_NATIVE_H
+#ifndef MPILUA_CORE_SUPPORT_NATIVE_H
+#define MPILUA_CORE_SUPPORT_NATIVE_H
 
 #include <mpi.h>
 

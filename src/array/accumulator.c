@@ -1,4 +1,4 @@
-#include "base/accumulator.h"
+#include "array/accumulator.h"
 
 #include <math.h>
 #include <string.h>

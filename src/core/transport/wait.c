@@ -1,11 +1,12 @@
-#include "core/wait.h"
+#include "core/transport/wait.h"
 
 #include <sched.h>
 #include <time.h>
 
-#include "core/activity.h"
+#include "base/clock.h"
 #include "core/progress.h"
 #include "core/stream.h"
+#include "core/support/counters.h"
 
 enum { SPINS = 100, POLLS_PER_YIELD = 4, POLLS_PER_NAP = 32 };
 static const double SLEEP_AFTER = 2e-3;
@@ -14,12 +15,6 @@ static const double LONGEST_NAP = 1e-3;
 
 static void (*current_observer)(void);
 static atomic_bool is_interrupted;
-
-double wait_clock(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 void wait_set_observer(void (*observer)(void)) {
   current_observer = observer;
@@ -55,7 +50,7 @@ static bool wait_slowly(const Wait *wait, double start) {
   for (;;) {
     if (current_observer) current_observer();
     if (wait->hopeless && wait->hopeless(wait->context)) return wait->done(wait->context);
-    double now = wait_clock();
+    double now = clock_seconds();
     if (events != progress_events) busy_at = now;
     events = progress_events;
     bool sleepy = !wait->never_sleep && now - busy_at > SLEEP_AFTER;
@@ -68,17 +63,17 @@ static bool wait_slowly(const Wait *wait, double start) {
 }
 
 static bool wait_timed(const Wait *wait, int spins) {
-  double start = wait_clock();
-  activity.waiting_since = start;
+  double start = clock_seconds();
+  counters.waiting_since = start;
   bool done = poll(wait, spins) || wait_slowly(wait, start);
-  activity.waiting_since = 0;
-  activity.wait_seconds += wait_clock() - start;
+  counters.waiting_since = 0;
+  counters.wait_seconds += clock_seconds() - start;
   return done;
 }
 
 bool wait_until(const Wait *wait) {
   if (wait->done(wait->context)) return true;
-  if (activity.timing) return wait_timed(wait, SPINS);
+  if (counters.timing) return wait_timed(wait, SPINS);
   return poll(wait, SPINS) || wait_timed(wait, 0);
 }
 
@@ -97,7 +92,7 @@ static bool request_done(void *context) {
 
 int wait_for_request(MPI_Request *request, MPI_Status *status) {
   RequestWait context = {request, status, MPI_SUCCESS};
-  activity.awaited = AWAITED_UNKNOWN;
+  counters.awaited = AWAITED_UNKNOWN;
   wait_until(&(Wait){.done = request_done, .context = &context});
   return context.error;
 }
@@ -110,12 +105,12 @@ int wait_for_transfer(MPI_Request *request) {
 
 /* Not through wait_until, since a rank that sleeps is not waiting for another. */
 bool wait_for_seconds(double seconds) {
-  double end = wait_clock() + seconds;
+  double end = clock_seconds() + seconds;
   for (;;) {
     progress_drain();
     if (current_observer) current_observer();
     if (is_interrupted) return false;
-    double left = end - wait_clock();
+    double left = end - clock_seconds();
     if (left <= 0) return true;
     nap(16 * left);
   }

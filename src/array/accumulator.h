@@ -1,7 +1,7 @@
 /* Sums without rounding: a fixed-point number wide enough for any sum of doubles, after R. M.
  * Neal's small and large superaccumulators. A zeroed Accumulator is 0. */
-#ifndef MPILUA_BASE_ACCUMULATOR_H
-#define MPILUA_BASE_ACCUMULATOR_H
+#ifndef MPILUA_ARRAY_ACCUMULATOR_H
+#define MPILUA_ARRAY_ACCUMULATOR_H
 
 #include <stdint.h>
 

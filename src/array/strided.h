@@ -1,6 +1,6 @@
 /* Copying a box of elements between two arrangements in memory. */
-#ifndef MPILUA_BASE_STRIDED_H
-#define MPILUA_BASE_STRIDED_H
+#ifndef MPILUA_ARRAY_STRIDED_H
+#define MPILUA_ARRAY_STRIDED_H
 
 #include "base/dtype.h"
 

@@ -1,4 +1,4 @@
-#include "core/hydra.h"
+#include "core/support/hydra.h"
 
 #include <dirent.h>
 #include <fcntl.h>

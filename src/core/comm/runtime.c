@@ -1,14 +1,13 @@
-#include "core/runtime.h"
+#include "core/comm/runtime.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/pipe.h"
 #include "core/closing.h"
 #include "core/comm.h"
-#include "core/hydra.h"
+#include "core/support/fatal.h"
+#include "core/support/hydra.h"
 
 static bool owns_mpi;
 static bool has_started;
@@ -17,18 +16,10 @@ static pid_t process;
 static Comm *world;
 static Comm *self;
 
-static bool mpi_is_running(void) {
-  int initialized = 0;
-  int finalized = 0;
-  MPI_Initialized(&initialized);
-  MPI_Finalized(&finalized);
-  return initialized && !finalized;
-}
-
 static void at_exit(int status, void *unused) {
   (void)unused;
   if (getpid() != process || !mpi_is_running()) return;
-  if (status != 0) runtime_abort(status);
+  if (status != 0) fatal_abort(status);
   runtime_finish();
 }
 
@@ -99,47 +90,4 @@ void runtime_finish(void) {
   if (!has_started || !mpi_is_running()) return;
   end_once();
   if (owns_mpi) MPI_Finalize();
-}
-
-_Noreturn void runtime_abort(int status) {
-  status &= 0xFF;
-  if (status == 0) status = 1;
-  fflush(NULL);
-  if (mpi_is_running()) {
-    /* Hydra drops what it has not yet read from a rank's pipe when that rank aborts. */
-    pipe_wait_until_read(STDOUT_FILENO);
-    pipe_wait_until_read(STDERR_FILENO);
-    MPI_Abort(MPI_COMM_WORLD, status);
-  }
-  _exit(status);
-}
-
-_Noreturn void runtime_fail(const char *format, ...) {
-  char cause[1024];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(cause, sizeof cause, format, arguments);
-  va_end(arguments);
-  int rank = 0;
-  if (mpi_is_running()) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  fprintf(stderr, "mpilua: rank %d ends the job: %s\n", rank, cause);
-  runtime_abort(1);
-}
-
-void runtime_check(int code) {
-  if (code == MPI_SUCCESS) return;
-  char text[MPI_MAX_ERROR_STRING];
-  int length = 0;
-  MPI_Error_string(code, text, &length);
-  runtime_fail("MPI failed: %s", text);
-}
-
-void runtime_need(bool got_memory) {
-  if (!got_memory) runtime_fail("not enough memory");
-}
-
-void *runtime_allocate(size_t size) {
-  void *memory = calloc(1, size ? size : 1);
-  runtime_need(memory);
-  return memory;
 }

@@ -1,4 +1,4 @@
-#include "binding/serial.h"
+#include "binding/local.h"
 
 #include <dlfcn.h>
 #include <lauxlib.h>
@@ -102,7 +102,7 @@ int luaopen_mpilua_serial(lua_State *L) {
   /* One table for the life of the state, so that mpi.SUM stays mpi.SUM when required again. */
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, functions) == LUA_TTABLE) return 1;
   share_symbols();
-  serial_preload(L);
+  local_preload(L);
   luaL_newlib(L, functions);
   luaL_newlib(L, internal_functions);
   lua_setfield(L, -2, "internal");
@@ -117,7 +117,7 @@ int luaopen_mpilua_serial(lua_State *L) {
 }
 
 static int open_embedded(lua_State *L, const char *name) {
-  serial_preload(L);
+  local_preload(L);
   embedded_run(L, name);
   return 1;
 }
@@ -130,7 +130,7 @@ int luaopen_mpilua_lab(lua_State *L) {
   return open_embedded(L, "mpilua.lab");
 }
 
-void serial_preload(lua_State *L) {
+void local_preload(lua_State *L) {
   embedded_preload(L);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_pushcfunction(L, luaopen_mpilua_serial);

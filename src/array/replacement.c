@@ -1,4 +1,4 @@
-#include "base/replacement.h"
+#include "array/replacement.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "core/native.h"
+#include "core/support/native.h"
 
-#include "core/runtime.h"
+#include "core/support/fatal.h"
 
 MPI_Datatype native_type(Dtype dtype) {
   const MPI_Datatype types[DTYPE_COUNT] = {
@@ -80,7 +80,7 @@ MPI_Op native_raw_operator(Builtin builtin, Dtype dtype) {
   static bool is_made[BUILTIN_COUNT];
   MPI_User_function *function = replacement(builtin, dtype);
   if (!function) return predefined(builtin);
-  if (!is_made[builtin]) runtime_check(MPI_Op_create(function, true, &ours[builtin]));
+  if (!is_made[builtin]) fatal_check_mpi(MPI_Op_create(function, true, &ours[builtin]));
   is_made[builtin] = true;
   return ours[builtin];
 }

@@ -1,6 +1,6 @@
 /* What MPICH's launcher leaves in a rank that could hang a script, or the programs it runs. */
-#ifndef MPILUA_CORE_HYDRA_H
-#define MPILUA_CORE_HYDRA_H
+#ifndef MPILUA_CORE_SUPPORT_HYDRA_H
+#define MPILUA_CORE_SUPPORT_HYDRA_H
 
 /* For whoever has started MPI. Removes the PMI variables, so read them first. */
 void hydra_tidy_up(void);

@@ -1,0 +1,13 @@
+/* A monotonic clock in seconds, for any thread and for signal handlers. */
+#ifndef MPILUA_BASE_CLOCK_H
+#define MPILUA_BASE_CLOCK_H
+
+#include <time.h>
+
+static inline double clock_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+#endif

@@ -1,3 +1,0 @@
-#include "core/activity.h"
-
-Activity activity = {.awaited = AWAITED_UNKNOWN};

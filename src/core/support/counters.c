@@ -1,0 +1,3 @@
+#include "core/support/counters.h"
+
+Counters counters = {.awaited = AWAITED_UNKNOWN};
