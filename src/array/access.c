@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "array/internal.h"
+#include "array/options.h"
 
 static size_t row_bytes(const Array *array) {
   return array->bytes ? array->bytes / array->layout.shape[0] : 0;
@@ -128,6 +129,8 @@ static int access_slice(lua_State *L) {
   lua_Integer rows = (lua_Integer)layout.shape[0];
   lua_Integer first = luaL_checkinteger(L, 2);
   lua_Integer last = luaL_optinteger(L, 3, rows);
+  options_warn_dropped(L, 4, "slice",
+                       "it has no step: write a:take(mpi.sequence(\"int64\", first, last, step))");
   if (first < 1 || last > rows || last < first - 1)
     return luaL_error(L, "%I to %I is not a range of rows of the array %s", first, last,
                       array_describe(L, &layout));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "array/internal.h"
+#include "array/options.h"
 #include "base/cast.h"
 #include "base/simd.h"
 #include "vector/vector.h"
@@ -65,6 +66,7 @@ Array *array_copy_as(lua_State *L, const Array *array, Dtype dtype) {
 /* a:copy() -> array */
 static int bulk_copy(lua_State *L) {
   const Array *array = array_check(L, 1);
+  options_warn_dropped(L, 2, "copy", "for another dtype, write a:astype(dtype)");
   array_copy_as(L, array, array->layout.dtype);
   return 1;
 }

@@ -1,5 +1,6 @@
 /* Puts the layer's functions, methods and metamethods in their tables. */
 #include "array/internal.h"
+#include "array/options.h"
 
 static const luaL_Reg *const functions[] = {bulk_functions, nested_functions, npy_file_functions,
                                             NULL};
@@ -32,5 +33,6 @@ void array_open(lua_State *L) {
   set_all(L, functions);
   luaL_getsubtable(L, -1, "internal");
   set_all(L, internals);
+  options_open(L);
   lua_pop(L, 1);
 }

@@ -1,20 +1,127 @@
 #include "array/options.h"
 
 #include <lauxlib.h>
-#include <stdbool.h>
+#include <stdarg.h>
 #include <string.h>
 
-static bool is_known(lua_State *L, int key, const char *const known[]) {
-  if (lua_type(L, key) != LUA_TSTRING) return false;
-  while (*known && strcmp(*known, lua_tostring(L, key)) != 0) known++;
-  return *known != NULL;
+#include "array/array.h"
+
+/* Starts the chunk name of each of mpilua's own Lua modules. */
+static const char own_chunk_prefix[] = "=[mpilua";
+
+static const char warned_key;
+
+static const char *push_not_a_table(lua_State *L, int index) {
+  const char *kind = lua_type(L, index) == LUA_TNUMBER ? luaL_tolstring(L, index, NULL)
+                     : array_test(L, index)            ? "an array"
+                                            : lua_pushfstring(L, "a %s", luaL_typename(L, index));
+  return lua_pushfstring(L, "the options must be a table, not %s", kind);
 }
 
-void options_check(lua_State *L, int argument, const char *const known[]) {
-  luaL_checktype(L, argument, LUA_TTABLE);
-  for (lua_pushnil(L); lua_next(L, argument); lua_pop(L, 1)) {
-    if (is_known(L, -2, known)) continue;
-    luaL_argerror(L, argument,
-                  lua_pushfstring(L, "unknown option '%s'", luaL_tolstring(L, -2, NULL)));
+static const char *push_unknown(lua_State *L, int key, const char *const names[]) {
+  lua_pushfstring(L, "unknown option '%s'; this call takes %s", luaL_tolstring(L, key, NULL),
+                  *names ? *names++ : "none");
+  for (; *names; names++) {
+    lua_pushfstring(L, ", %s", *names);
+    lua_concat(L, 2);
   }
+  return lua_tostring(L, -1);
+}
+
+/* -1 if the key is none of the names. */
+static int position_of(lua_State *L, int key, const char *const names[]) {
+  if (lua_type(L, key) != LUA_TSTRING) return -1;
+  const char *name = lua_tostring(L, key);
+  for (int i = 0; names[i]; i++)
+    if (strcmp(name, names[i]) == 0) return i;
+  return -1;
+}
+
+const char *options_push(lua_State *L, int index, const char *const names[]) {
+  int type = lua_type(L, index);
+  int first = lua_gettop(L) + 1;
+  if (index < 0) index += first;
+  for (const char *const *name = names; *name; name++) lua_pushnil(L);
+  if (type <= LUA_TNIL) return NULL;
+  if (type != LUA_TTABLE) return push_not_a_table(L, index);
+  for (lua_pushnil(L); lua_next(L, index);) {
+    int position = position_of(L, -2, names);
+    if (position < 0) return push_unknown(L, -2, names);
+    lua_replace(L, first + position);
+  }
+  return NULL;
+}
+
+int options_read(lua_State *L, int argument, const char *const names[]) {
+  int first = lua_gettop(L) + 1;
+  const char *cause = options_push(L, argument, names);
+  if (cause) luaL_argerror(L, argument, cause);
+  return first;
+}
+
+void options_check(lua_State *L, int argument, const char *const names[]) {
+  luaL_checktype(L, argument, LUA_TTABLE);
+  lua_settop(L, options_read(L, argument, names) - 1);
+}
+
+bool options_given(lua_State *L, int index) {
+  if (!lua_istable(L, index)) return false;
+  int top = lua_gettop(L);
+  index = lua_absindex(L, index);
+  bool named = false;
+  if (luaL_getmetafield(L, index, "__call") == LUA_TNIL)
+    for (lua_pushnil(L); !named && lua_next(L, index); lua_pop(L, 1))
+      named = lua_type(L, -2) == LUA_TSTRING;
+  lua_settop(L, top);
+  return named;
+}
+
+const char *options_push_place(lua_State *L) {
+  lua_Debug frame;
+  for (int level = 0; lua_getstack(L, level, &frame); level++) {
+    lua_getinfo(L, "Sl", &frame);
+    bool is_own = strncmp(frame.source, own_chunk_prefix, sizeof own_chunk_prefix - 1) == 0;
+    if (frame.currentline > 0 && !is_own)
+      return lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+  }
+  return lua_pushliteral(L, "");
+}
+
+/* Adds the string on top to the set of warnings given. False if it was there. */
+static bool note_warning(lua_State *L) {
+  int text = lua_gettop(L);
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &warned_key) != LUA_TTABLE) {
+    lua_newtable(L);
+    lua_copy(L, -1, text + 1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &warned_key);
+  }
+  lua_pushvalue(L, text);
+  bool is_new = lua_rawget(L, text + 1) == LUA_TNIL;
+  lua_pushvalue(L, text);
+  lua_pushboolean(L, true);
+  lua_rawset(L, text + 1);
+  lua_settop(L, text);
+  return is_new;
+}
+
+void options_warn(lua_State *L, const char *format, ...) {
+  luaL_checkstack(L, 6, NULL);
+  options_push_place(L);
+  va_list arguments;
+  va_start(arguments, format);
+  lua_pushvfstring(L, format, arguments);
+  va_end(arguments);
+  lua_concat(L, 2);
+  if (note_warning(L)) lua_warning(L, lua_tostring(L, -1), false);
+  lua_pop(L, 1);
+}
+
+static int warn_dropped(lua_State *L) {
+  options_warn_dropped(L, 1, luaL_checkstring(L, 2), luaL_optstring(L, 3, NULL));
+  return 0;
+}
+
+void options_open(lua_State *L) {
+  lua_pushcfunction(L, warn_dropped);
+  lua_setfield(L, -2, "warn_dropped");
 }
