@@ -4,6 +4,7 @@
 #include "workflow/hash.h"
 #include "workflow/journal.h"
 #include "workflow/mergesort.h"
+#include "workflow/task_watch.h"
 
 void workflow_open(lua_State *L) {
   lua_getfield(L, -1, "internal");
@@ -11,5 +12,6 @@ void workflow_open(lua_State *L) {
   hash_open(L);
   journal_open(L);
   mergesort_open(L);
+  task_watch_open(L);
   lua_pop(L, 1);
 }

@@ -87,12 +87,16 @@ local function prepare(journal, options, items, count)
   return make_plan(options, count, indices, checkpoint), unfinished, results, checkpoint
 end
 
+local function keep(err)
+  return err
+end
+
 -- Returns why the task failed, or nil and the result as the checkpoint wants it.
 local function run_task(job, index)
   -- Items may share tables, and what a task does to its own must not reach a later task.
   local item = job.items[index]
   if not IMMUTABLE[type(item)] then item = mpi.copy(item) end
-  local ok, result = pcall(job.f, item, index)
+  local ok, result = helpers.watch("item", index, item, keep, job.f, item, index)
   if not ok then return arguments.cause(result) end
   if IMMUTABLE[type(result)] and not job.plan.checkpoint then
     job.outcome.plain[index] = result
