@@ -1,3 +1,4 @@
+add_subdirectory(../launch launch)
 add_subdirectory(../prompt prompt)
 
 find_package(Threads REQUIRED)

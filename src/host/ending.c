@@ -1,17 +1,17 @@
+/* Every orderly ending leads to `finish`, if need be through an exit handler. */
 #include "host/ending.h"
 
 #include <lauxlib.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "core/comm/runtime.h"
 #include "host/failure.h"
-#include "host/job.h"
 #include "host/monitor.h"
-#include "host/output.h"
-#include "host/pause.h"
+#include "launch/job.h"
+#include "launch/output.h"
+#include "prompt/interrupt.h"
 
 static pid_t rank_process; /* 0 once the rank has ended */
 
@@ -22,7 +22,7 @@ static bool is_running_rank(void) {
 
 static void finish(void) {
   rank_process = 0;
-  pause_set_state(NULL);
+  interrupt_forget_state();
   monitor_end_script();
   /* While this rank serves the others, one of them may yet abort the job. */
   fflush(NULL);
@@ -31,7 +31,7 @@ static void finish(void) {
   int status = monitor_finish();
   if (status != 0) failure_end_job(status, "", "");
   output_drain();
-  signal(SIGINT, SIG_IGN);
+  interrupt_close();
   job_finish();
 }
 
@@ -64,7 +64,7 @@ _Noreturn void ending_exit(int status) {
 }
 
 void ending_close_state(lua_State *L) {
-  pause_set_state(NULL);
+  interrupt_forget_state();
   lua_close(L);
 }
 

@@ -1,6 +1,6 @@
 /* Nobody knows which ranks fail, and the others are not listening. So a failing rank offers its
- * report to a team of neighbours, and the lowest one that fails speaks for the team. If that is the
- * team's first rank, it does the same among the first ranks of other teams, and so on up. */
+ * report to a team of neighbours, and the lowest one that fails reports for the team. If that is
+ * the team's first rank, it does the same among the first ranks of other teams, and so on up. */
 #include "host/failure.h"
 
 #include <signal.h>
@@ -11,74 +11,83 @@
 #include "base/clock.h"
 #include "core/support/fatal.h"
 #include "core/transport/wait.h"
-#include "host/job.h"
-#include "host/output.h"
 #include "host/reports.h"
+#include "launch/job.h"
+#include "launch/output.h"
+#include "prompt/interrupt.h"
 
 enum { TEAM_SIZE = 32, MOST_MESSAGES = 4, SECONDS_TO_CLEAN_UP = 5, SECONDS_TO_ABORT = 3 };
 static const double SECONDS_FOR_TEAM = 0.25;
-static const double SECONDS_FOR_SPEAKER = 3;
+static const double SECONDS_FOR_REPORTER = 3;
 static const double SECONDS_FOR_OTHERS_TO_CLEAN_UP = 0.1;
 
 typedef struct {
   Buffer reports;
-  Tag tag;     /* of the level at which this rank confers */
+  Tag tag;     /* of the level that this rank has reached */
   int missing; /* members of the team that have not been heard */
-  bool has_company;
+  bool has_other_failures;
   bool has_lower_rank;
   bool is_claimed; /* another rank has said that it prints and ends the job */
   double deadline;
-} Hearing;
+} Election;
 
-static Hearing hearing = {.tag = TAG_FAILURE};
-static bool is_speaker;
+static Election election = {.tag = TAG_FAILURE};
+static bool is_reporter;
 static volatile sig_atomic_t reported_status;
 
-static bool is_past_deadline(void *unused) {
+static bool has_message(void *unused) {
   (void)unused;
-  for (int source; (source = job_poll(&hearing.reports, hearing.tag)) >= 0; hearing.missing--) {
-    hearing.has_company = true;
-    if (source < job.rank) hearing.has_lower_rank = true;
+  return job_probe(MPI_ANY_SOURCE, election.tag, MPI_STATUS_IGNORE) ||
+         job_probe(MPI_ANY_SOURCE, TAG_FAILURE_CLAIMED, MPI_STATUS_IGNORE) ||
+         clock_seconds() > election.deadline;
+}
+
+static void take_messages(void) {
+  for (; job_probe(MPI_ANY_SOURCE, election.tag, MPI_STATUS_IGNORE); election.missing--) {
+    election.has_other_failures = true;
+    if (job_receive(&election.reports, MPI_ANY_SOURCE, election.tag) < job.rank)
+      election.has_lower_rank = true;
   }
-  if (job_poll(NULL, TAG_FAILURE_CLAIMED) >= 0) hearing.is_claimed = true;
-  return clock_seconds() > hearing.deadline;
+  if (job_take_notice(TAG_FAILURE_CLAIMED) >= 0) election.is_claimed = true;
 }
 
-static bool is_claimed(void *unused) {
-  return is_past_deadline(unused) || hearing.is_claimed;
+static bool is_claimed(void) {
+  return election.is_claimed;
 }
 
-static bool has_heard_team(void *unused) {
-  return is_claimed(unused) || hearing.has_lower_rank || hearing.missing <= 0;
+static bool has_heard_team(void) {
+  return election.is_claimed || election.has_lower_rank || election.missing <= 0;
 }
 
-static void listen_until(bool (*done)(void *), double seconds) {
-  hearing.deadline = clock_seconds() + seconds;
-  wait_until(&(Wait){.done = done});
+/* Without `done`, for all of that time. */
+static void listen_until(bool (*done)(void), double seconds) {
+  election.deadline = clock_seconds() + seconds;
+  for (take_messages(); !(done && done()) && clock_seconds() <= election.deadline; take_messages())
+    wait_until(&(Wait){.done = has_message});
 }
 
 /* Only lower ranks get the reports; for a higher one it is enough to know that we are here. */
 static void offer_to_team(int64_t stride) {
   static Buffer offer; /* a copy that stays, as the reports grow while it is being sent */
   offer = (Buffer){0};
-  fatal_check_memory(buffer_append(&offer, hearing.reports.data, hearing.reports.size));
+  fatal_check_memory(buffer_append(&offer, election.reports.data, election.reports.size));
   int64_t first = job.rank - job.rank % (stride * TEAM_SIZE);
   for (int64_t rank = first; rank < job.size && rank < first + stride * TEAM_SIZE; rank += stride) {
     if (rank == job.rank) continue;
-    job_post((Span){offer.data, rank < job.rank ? offer.size : 0}, (int)rank, hearing.tag);
-    hearing.missing++;
+    job_post((Span){offer.data, rank < job.rank ? offer.size : 0}, (int)rank, election.tag);
+    election.missing++;
   }
 }
 
-static void confer(void) {
+static void elect_reporter(void) {
   for (int64_t stride = 1; stride < job.size && job.rank % stride == 0; stride *= TEAM_SIZE) {
-    if (stride > 1) hearing.tag++;
+    if (stride > 1) election.tag++;
     offer_to_team(stride);
     listen_until(has_heard_team, SECONDS_FOR_TEAM);
-    if (hearing.is_claimed) return;
+    if (election.is_claimed) return;
   }
-  /* If the speaker has died meanwhile, our report is still not lost. */
-  if (hearing.has_lower_rank) listen_until(is_claimed, SECONDS_FOR_SPEAKER);
+  /* If the reporter has died meanwhile, our report is still not lost. */
+  if (election.has_lower_rank) listen_until(is_claimed, SECONDS_FOR_REPORTER);
 }
 
 static void print_group(ReportGroup group) {
@@ -105,10 +114,9 @@ static void print_reports(const Buffer *reports) {
   reports_free(&groups);
 }
 
-static void speak(void) {
-  for (int rank = 0; rank < job.size; rank++)
-    if (rank != job.rank) job_post((Span){0}, rank, TAG_FAILURE_CLAIMED);
-  print_reports(&hearing.reports);
+static void claim_and_print(void) {
+  job_notify_others(TAG_FAILURE_CLAIMED);
+  print_reports(&election.reports);
   output_drain();
 }
 
@@ -129,16 +137,16 @@ static void stop_cleaning_up(int signal_number) {
 void failure_report(int status, const char *message, const char *traceback) {
   if (reported_status) return;
   reported_status = status;
-  wait_set_observer(NULL);
+  interrupt_close();
   output_end_line();
   fflush(NULL);
   output_drain();
   if (*message)
-    reports_add(&hearing.reports,
+    reports_add(&election.reports,
                 (Report){.rank = job.rank, .summary = message, .detail = traceback});
-  confer();
-  is_speaker = !hearing.is_claimed;
-  if (is_speaker) speak();
+  elect_reporter();
+  is_reporter = !election.is_claimed;
+  if (is_reporter) claim_and_print();
   set_alarm(stop_cleaning_up, SECONDS_TO_CLEAN_UP);
 }
 
@@ -146,10 +154,10 @@ _Noreturn void failure_end_job(int status, const char *message, const char *trac
   failure_report(status, message, traceback);
   fflush(NULL);
   output_drain();
-  if (!is_speaker)
-    listen_until(is_past_deadline, SECONDS_FOR_SPEAKER);
-  else if (hearing.has_company)
-    listen_until(is_past_deadline, SECONDS_FOR_OTHERS_TO_CLEAN_UP);
+  if (!is_reporter)
+    listen_until(NULL, SECONDS_FOR_REPORTER);
+  else if (election.has_other_failures)
+    listen_until(NULL, SECONDS_FOR_OTHERS_TO_CLEAN_UP);
   output_close();
   fatal_abort(reported_status);
 }

@@ -1,3 +1,5 @@
+/* Small blocks come from pages that each hold one size class and a free list; others from malloc.
+ */
 #include "host/heap.h"
 
 #include <stdint.h>

@@ -1,19 +1,18 @@
-/* The mpilua executable. */
+/* The mpilua executable. With -n it starts the ranks; otherwise it is one, and runs the script and
+ * the prompt between the start and the end of MPI. */
 #include <stdio.h>
 
 #include "core/comm/runtime.h"
 #include "core/support/hydra.h"
 #include "host/ending.h"
 #include "host/failure.h"
-#include "host/hangup.h"
-#include "host/interrupt.h"
-#include "host/job.h"
-#include "host/launcher.h"
 #include "host/monitor.h"
 #include "host/options.h"
-#include "host/output.h"
 #include "host/script.h"
-#include "host/uncaught.h"
+#include "host/termination.h"
+#include "launch/job.h"
+#include "launch/launcher.h"
+#include "launch/output.h"
 #include "prompt/prompt.h"
 
 static Options options;
@@ -39,20 +38,14 @@ static int show_usage(void) {
   return options.complaint[0] ? STATUS_USAGE : 0;
 }
 
-static int prepare_prompt(lua_State *L) {
-  prompt_prepare(L);
-  return 0;
-}
-
 static int run_lua(void) {
   lua_State *L = script_open(&options);
-  interrupt_enable();
-  if (options.prompt) uncaught_protect(L, prepare_prompt, NULL);
+  termination_enable();
   monitor_start(&options);
   script_run(L, &options);
   if (options.prompt) {
     monitor_end_script();
-    int status = prompt_run(L, output_drain);
+    int status = prompt_run(L);
     if (status != 0) return status;
   }
   ending_close_state(L);
@@ -60,7 +53,7 @@ static int run_lua(void) {
 }
 
 static int run_rank(void) {
-  interrupt_catch();
+  termination_catch();
   bool has_threads = job_start(options.timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
   ending_start();
   if (launcher_report_mismatch()) return STATUS_USAGE;
@@ -73,13 +66,15 @@ static int run_rank(void) {
 }
 
 int main(int count, char **words) {
-  hangup_restore();
+  termination_restore_hangup();
   options_parse(&options, count, words);
   if (options.ranks && launcher_is_present())
     snprintf(options.complaint, sizeof options.complaint,
              "'-n' starts ranks, but a launcher has started this one already");
   if (options.complaint[0] || options.help) return show_usage();
-  if (options.ranks)
-    return prompt_launch(options.ranks, options.prompt, options.count, options.words);
-  ending_exit(run_rank());
+  if (!options.ranks) ending_exit(run_rank());
+  Launch launch = {options.ranks, options.count, options.words};
+  if (options.prompt) return prompt_launch(&launch);
+  launcher_exec(&launch);
+  return STATUS_ERROR;
 }

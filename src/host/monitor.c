@@ -1,13 +1,14 @@
+/* A call's cost is the change in the clock and the counters between the observer's two events. */
 #include "host/monitor.h"
 
 #include "base/clock.h"
 #include "binding/observer.h"
 #include "core/support/counters.h"
-#include "host/job.h"
 #include "host/profile.h"
 #include "host/sites.h"
 #include "host/trace.h"
 #include "host/watchdog.h"
+#include "launch/job.h"
 
 static bool has_watchdog;
 static bool has_profile;

@@ -3,22 +3,7 @@
 #ifndef MPILUA_HOST_MONITOR_H
 #define MPILUA_HOST_MONITOR_H
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include "host/options.h"
-
-/* What one call cost. Times are in seconds. */
-typedef struct {
-  size_t site;  /* as numbered in sites.h */
-  double start; /* since all ranks started */
-  double duration;
-  double wait;
-  double operators;
-  uint64_t bytes;
-  int awaited;    /* as in Counters */
-  bool is_sequel; /* as in Observer */
-} Measurement;
 
 /* Collective. */
 void monitor_start(const Options *options);

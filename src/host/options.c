@@ -1,3 +1,4 @@
+/* One pass over the words, which keeps the first complaint and copies all but `-n N`. */
 #include "host/options.h"
 
 #include <limits.h>

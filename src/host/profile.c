@@ -1,12 +1,12 @@
+/* Each rank keeps a tally for each site. At the end rank 0 takes them in, one rank at a time. */
 #include "host/profile.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "core/support/fatal.h"
-#include "host/job.h"
 #include "host/profile_table.h"
-#include "host/sites.h"
+#include "launch/job.h"
 
 /* The rank most waited for, by a weighted majority vote, which needs no counter for each rank. */
 typedef struct {

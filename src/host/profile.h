@@ -2,7 +2,7 @@
 #ifndef MPILUA_HOST_PROFILE_H
 #define MPILUA_HOST_PROFILE_H
 
-#include "host/monitor.h"
+#include "host/sites.h"
 
 void profile_add(const Measurement *call);
 /* Collective. Takes the time that this rank's script ran. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/job.h"
+#include "launch/job.h"
 
 typedef struct {
   char text[32];

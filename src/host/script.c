@@ -1,3 +1,4 @@
+/* It follows stock lua step by step, but for os.execute, os.exit and a script from the input. */
 #include "host/script.h"
 
 #include <lauxlib.h>
@@ -9,12 +10,12 @@
 #include "binding/local.h"
 #include "core/support/fatal.h"
 #include "host/ending.h"
-#include "host/interrupt.h"
-#include "host/job.h"
-#include "host/pause.h"
 #include "host/state.h"
+#include "host/termination.h"
 #include "host/uncaught.h"
+#include "launch/job.h"
 #include "mpilua.h"
+#include "prompt/interrupt.h"
 
 static void set_arguments(lua_State *L, const Options *options) {
   lua_newtable(L);
@@ -27,7 +28,7 @@ static void set_arguments(lua_State *L, const Options *options) {
 
 static void adapt_os_library(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"execute", interrupt_lua_execute}, {"exit", ending_lua_exit}, {NULL, NULL}};
+      {"execute", termination_lua_execute}, {"exit", ending_lua_exit}, {NULL, NULL}};
   lua_getglobal(L, LUA_OSLIBNAME);
   luaL_setfuncs(L, functions, 0);
   lua_pop(L, 1);
@@ -43,6 +44,7 @@ static int open_libraries(lua_State *L) {
   luaL_openlibs(L);
   uncaught_note_loaders(L);
   adapt_os_library(L);
+  interrupt_open(L);
   set_arguments(L, options);
   local_preload(L);
   /* Opening it is collective, and a script may require it late or on some ranks only. */
@@ -54,7 +56,6 @@ lua_State *script_open(const Options *options) {
   lua_State *L = state_new();
   fatal_check_memory(L);
   uncaught_protect(L, open_libraries, options);
-  pause_set_state(L);
   lua_gc(L, LUA_GCGEN, 0, 0); /* as in stock lua */
   return L;
 }

@@ -5,8 +5,8 @@
 
 #include "core/support/counters.h"
 #include "core/support/fatal.h"
-#include "host/job.h"
 #include "host/reports.h"
+#include "launch/job.h"
 
 enum { MOST_PAIRS = 8 };
 

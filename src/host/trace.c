@@ -1,3 +1,4 @@
+/* Each rank keeps its events until the end, and then hands them to rank 0 as JSON, in pieces. */
 #include "host/trace.h"
 
 #include <errno.h>
@@ -9,8 +10,7 @@
 
 #include "core/support/fatal.h"
 #include "host/failure.h"
-#include "host/job.h"
-#include "host/sites.h"
+#include "launch/job.h"
 
 enum { MOST_EVENTS = 1000000, PIECE_SIZE = 1 << 20 };
 

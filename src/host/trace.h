@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "host/monitor.h"
+#include "host/sites.h"
 
 /* Ends the job if the file cannot be written, which is better learnt before the job than after. */
 void trace_open(const char *path);

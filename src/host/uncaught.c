@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "host/failure.h"
-#include "host/job.h"
+#include "launch/job.h"
 
 enum { MOST_LEVELS = 200 };
 

@@ -12,15 +12,15 @@
 #include "base/clock.h"
 #include "core/support/counters.h"
 #include "core/support/fatal.h"
-#include "host/job.h"
-#include "host/output.h"
-#include "host/pause.h"
 #include "host/reports.h"
 #include "host/sites.h"
 #include "host/stall.h"
+#include "launch/job.h"
+#include "launch/output.h"
+#include "prompt/interrupt.h"
 
 enum { NANOSECONDS_PER_LOOK = 50000000, NANOSECONDS_PER_NAP = 2000000 };
-static const double SECONDS_FOR_PAUSE = 1;
+static const double SECONDS_FOR_SITE = 1;
 static const double SECONDS_FOR_ANSWERS = 3;
 static const double SECONDS_FOR_RANK_0 = 3;
 
@@ -35,12 +35,12 @@ static pthread_t thread;
 static sem_t stop;
 static pthread_mutex_t position_lock = PTHREAD_MUTEX_INITIALIZER;
 static Position position;
-static Site paused;
-static atomic_bool has_paused;
+static Site site; /* where the main thread was interrupted */
+static atomic_bool wants_site;
 
-void watchdog_begin_call(const char *call, const char *site) {
+void watchdog_begin_call(const char *call, const char *place) {
   pthread_mutex_lock(&position_lock);
-  sites_fill(&position.last, call, site);
+  sites_fill(&position.last, call, place);
   position.is_in_call = true;
   pthread_mutex_unlock(&position_lock);
 }
@@ -72,18 +72,20 @@ static bool nap_until(double deadline) {
   return clock_seconds() < deadline;
 }
 
-static void note_pause(const Pause *pause) {
-  paused = pause->site;
-  has_paused = true;
+static void note_site(Interrupt interrupt) {
+  if (!wants_site) return;
+  site = interrupt_site(interrupt);
+  wants_site = false;
 }
 
 static bool describe_busy(Buffer *text) {
-  pause_request(note_pause);
-  for (double deadline = clock_seconds() + SECONDS_FOR_PAUSE; !has_paused;)
+  wants_site = true;
+  interrupt_demand();
+  for (double deadline = clock_seconds() + SECONDS_FOR_SITE; wants_site;)
     if (!nap_until(deadline)) return false;
-  if (!*paused.place) return false;
-  return buffer_format(text, "busy %s%s%sat %s", *paused.name ? "in " : "", paused.name,
-                       *paused.name ? " " : "", paused.place);
+  if (!*site.place) return false;
+  return buffer_format(text, "busy %s%s%sat %s", *site.name ? "in " : "", site.name,
+                       *site.name ? " " : "", site.place);
 }
 
 static void describe_self(Buffer *reports) {
@@ -103,12 +105,14 @@ static void describe_self(Buffer *reports) {
 
 static _Noreturn void inquire(int alarmed) {
   static Buffer reports;
-  for (int rank = 0; rank < job.size; rank++)
-    if (rank != job.rank) job_post((Span){0}, rank, TAG_TIMEOUT_QUESTION);
+  job_notify_others(TAG_TIMEOUT_QUESTION);
   double deadline = clock_seconds() + SECONDS_FOR_ANSWERS;
   describe_self(&reports);
   for (int missing = job.size - 1; missing > 0 && nap_until(deadline);)
-    while (job_poll(&reports, TAG_TIMEOUT_ANSWER) >= 0) missing--;
+    for (MPI_Status status; job_probe(MPI_ANY_SOURCE, TAG_TIMEOUT_ANSWER, &status); missing--) {
+      MPI_Request request = job_start_receive(&reports, &status);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
   fprintf(stderr, "mpilua: time-out: rank %d has waited for %g s\n", alarmed, limit);
   stall_print(&reports);
   output_close();
@@ -123,12 +127,12 @@ static _Noreturn void answer(int inquirer) {
   describe_self(&report);
   job_post((Span){report.data, report.size}, inquirer, TAG_TIMEOUT_ANSWER);
   for (double deadline = clock_seconds() + 3 * SECONDS_FOR_ANSWERS; nap_until(deadline);)
-    job_poll(NULL, TAG_TIMEOUT_QUESTION);
+    job_take_notice(TAG_TIMEOUT_QUESTION);
   inquire(inquirer);
 }
 
 static void answer_if_asked(void) {
-  int inquirer = job_poll(NULL, TAG_TIMEOUT_QUESTION);
+  int inquirer = job_take_notice(TAG_TIMEOUT_QUESTION);
   if (inquirer >= 0) answer(inquirer);
 }
 
@@ -154,7 +158,7 @@ static bool is_stopped_soon(void) {
 static void *watch(void *unused) {
   while (!is_stopped_soon()) {
     answer_if_asked();
-    int alarmed = job_poll(NULL, TAG_TIMEOUT_ALARM);
+    int alarmed = job_take_notice(TAG_TIMEOUT_ALARM);
     if (alarmed >= 0) inquire(alarmed);
     if (look(&(Position){0}) >= limit) raise_alarm();
   }
@@ -163,6 +167,7 @@ static void *watch(void *unused) {
 
 void watchdog_start(double seconds) {
   limit = seconds;
+  interrupt_add_handler(note_site);
   sem_init(&stop, 0, 0);
   sigset_t all;
   sigset_t before;

@@ -4,7 +4,7 @@
 #define MPILUA_HOST_WATCHDOG_H
 
 void watchdog_start(double seconds);
-void watchdog_begin_call(const char *call, const char *site);
+void watchdog_begin_call(const char *call, const char *place);
 void watchdog_end_call(void);
 /* The script has ended. Waiting for the others to end theirs has no time limit. */
 void watchdog_end_script(void);

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "launch/connection.h"
 #include "prompt/input.h"
 
 /* False after reporting why the front end is out of reach. */
@@ -21,5 +22,8 @@ void console_await_marks(void);
 
 /* Has the user pressed Ctrl-C since the last line? Ask only until it says yes. */
 bool console_take_interrupt(void);
+
+/* The front end's FrameHandler. */
+void console_serve(int connection, Frame frame, const char *text);
 
 #endif

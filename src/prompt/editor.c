@@ -1,3 +1,4 @@
+/* libedit edits the line. It gets its keys from us, so that signals are seen in time. */
 #include "prompt/editor.h"
 
 #include <errno.h>
@@ -18,9 +19,9 @@
 #define IGNORING_LEAKS(call) (call)
 #endif
 
+#include "launch/signals.h"
 #include "prompt/candidates.h"
 #include "prompt/history.h"
-#include "prompt/signals.h"
 
 static struct {
   EditLine *line;

@@ -4,7 +4,20 @@
 
 #include <stdbool.h>
 
-#include "prompt/input.h"
+#include "base/buffer.h"
+
+typedef enum {
+  INPUT_LINE,
+  INPUT_CANCELLED, /* by Ctrl-C */
+  INPUT_ENDED,     /* also by SIGCHLD, where that is caught */
+} Input;
+
+typedef struct {
+  /* Given the line up to the cursor, fills `lines`, each ended by '\n': first the end of that text
+   * which is being completed, then the candidates for it, sorted. */
+  void (*complete)(void *context, const char *text, Buffer *lines);
+  void *context;
+} Completer;
 
 bool editor_open(void);
 void editor_close(void);

@@ -1,3 +1,4 @@
+/* A table's hash is the sum of those of its pairs, so their order does not matter. */
 #include "prompt/fingerprint.h"
 
 #include <lauxlib.h>

@@ -6,15 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "prompt/editor.h"
-#include "prompt/relay.h"
-#include "prompt/signals.h"
+#include "launch/relay.h"
+#include "launch/signals.h"
 
+static bool is_open;
 static bool editing;
-
-void input_open(void) {
-  editing = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && editor_open();
-}
 
 void input_close(void) {
   if (editing) editor_close();
@@ -38,6 +34,8 @@ static Input read_plainly(Buffer *line) {
 }
 
 Input input_read(const char *prompt, const Completer *completer, Buffer *line) {
+  if (!is_open) editing = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && editor_open();
+  is_open = true;
   line->size = 0;
   if (!editing) relay_write(STDOUT_FILENO, prompt, strlen(prompt));
   Input input = editing ? editor_read(prompt, completer, line) : read_plainly(line);

@@ -1,3 +1,6 @@
+/* A signal marks an interrupt as due and borrows the hook of the running coroutine, so that Lua
+ * runs at full speed in between. The periodic signal follows the thread's processor time, and so
+ * cuts no sleep short; a wait looks at the clock by itself. */
 #include "prompt/interrupt.h"
 
 #include <errno.h>
@@ -5,198 +8,213 @@
 #include <lualib.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/clock.h"
 #include "core/transport/wait.h"
-#include "prompt/console.h"
-#include "prompt/cue.h"
-#include "prompt/processes.h"
-#include "prompt/signals.h"
 
-#define TICK_SIGNAL (SIGRTMIN + 3)
-enum { TICK_NANOSECONDS = 50 * 1000 * 1000, COROUTINE_INSTRUCTIONS = 10000, WORK_PER_HOOK = 20 };
-/* After the first error, __close handlers get this long. Then every instruction raises. */
-static const double CLEAN_UP_SECONDS = 0.25;
+/* Debuggers let this one pass in silence. */
+enum { SIGNAL = SIGVTALRM, MOST_HANDLERS = 4 };
+static const double PERIOD = 0.02;
+static const double SECONDS_TO_FORCE = 0.5;
 
-static lua_State *main_state;
+static InterruptHandler handlers[MOST_HANDLERS + 1];
 static pthread_t main_thread;
-static timer_t timer;
-static bool has_timer;
+static timer_t period_timer;
+static timer_t force_timer;
+static bool is_periodic;
+static double last_at;
+static _Atomic double force_at; /* 0 unless an interrupt has been demanded */
+static atomic_bool is_due;
 
-static volatile sig_atomic_t tick_due;
-static volatile sig_atomic_t stoppable;
-static volatile sig_atomic_t is_warned; /* of Ctrl-C, perhaps long before the cue */
-static bool cued; /* rank 0 gives one cue a statement: on Ctrl-C, or else at the end */
-static double first_raised_at;
+static lua_State *volatile main_state;
+static lua_State *volatile running;
+static lua_CFunction stock_resume;
+static lua_CFunction stock_close;
 
-/* What debug.sethook had set when a tick borrowed the hook. */
+/* What debug.sethook had set. */
 static volatile struct {
   lua_Hook function;
   int mask;
   int count;
-  double not_again_before; /* in processor time */
 } borrowed;
 
-static void look_up(void) {
-  if (!tick_due || cued) return;
-  tick_due = false;
-  if (is_warned && !cue_is_mine_to_give()) wait_set_interrupted(true);
-  cued = cue_is_mine_to_give() ? console_take_interrupt() : cue_try_take();
-  if (!cued) return;
-  if (cue_is_mine_to_give()) cue_give();
-  wait_set_interrupted(true);
+static void call_handlers(Interrupt interrupt) {
+  is_due = false;
+  force_at = 0;
+  last_at = clock_seconds();
+  for (int i = 0; handlers[i]; i++) handlers[i](interrupt);
 }
 
-static void hook(lua_State *L, lua_Debug *event);
-
-/* A tick cannot know which coroutine is running, so those keep a hook all the time. */
-static void relax(lua_State *L) {
-  if (L != main_state)
-    lua_sethook(L, hook, LUA_MASKCOUNT, COROUTINE_INSTRUCTIONS);
-  else if (lua_gethook(L) == hook)
-    lua_sethook(L, borrowed.function, borrowed.mask, borrowed.count);
+static void on_wait(void) {
+  if (is_due || (is_periodic && clock_seconds() > last_at + PERIOD)) call_handlers((Interrupt){0});
 }
 
-static void hook(lua_State *L, lua_Debug *event) {
+static void on_hook(lua_State *L, lua_Debug *event);
+
+static void return_hook(lua_State *L) {
+  if (lua_gethook(L) == on_hook) lua_sethook(L, borrowed.function, borrowed.mask, borrowed.count);
+}
+
+static void on_hook(lua_State *L, lua_Debug *event) {
   (void)event;
-  relax(L);
-  if (!stoppable) return;
-  look_up();
-  if (!wait_is_interrupted()) return;
-  if (first_raised_at == 0)
-    first_raised_at = clock_seconds();
-  else if (clock_seconds() - first_raised_at > CLEAN_UP_SECONDS)
-    lua_sethook(L, hook, LUA_MASKCOUNT, 1);
-  else
-    return;
-  lua_pushliteral(L, "interrupted");
-  lua_error(L);
+  return_hook(L);
+  if (is_due) call_handlers((Interrupt){.hooked = L});
 }
 
-static double processor_seconds(void) {
-  struct timespec used;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-  return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
-}
-
-/* Setting a hook visits every frame. In deep recursion on a crowded core, doing so at each tick
- * would leave no time for the statement. */
-static void borrow_hook(void) {
-  double start = processor_seconds();
-  if (start < borrowed.not_again_before) return;
-  if (lua_gethook(main_state) != hook) {
-    borrowed.function = lua_gethook(main_state);
-    borrowed.mask = lua_gethookmask(main_state);
-    borrowed.count = lua_gethookcount(main_state);
+/* Also if it is ours already: under a line hook, a signal can land while Lua is counting down, and
+ * the count then misses 0. The return of a C function still belongs to the line that called it. */
+static void borrow_hook(lua_State *L) {
+  if (lua_gethook(L) != on_hook) {
+    borrowed.function = lua_gethook(L);
+    borrowed.mask = lua_gethookmask(L);
+    borrowed.count = lua_gethookcount(L);
   }
-  /* Also if it is ours already: under a line hook, a tick can land while Lua is counting down, and
-   * the count then misses 0. */
-  lua_sethook(main_state, hook, LUA_MASKCOUNT, 1);
-  borrowed.not_again_before = start + WORK_PER_HOOK * (processor_seconds() - start);
+  lua_sethook(L, on_hook, LUA_MASKCOUNT | (force_at > 0 ? LUA_MASKRET : 0), 1);
 }
 
-static void on_tick(int number) {
+static void on_signal(int number) {
+  int saved_errno = errno;
   if (!pthread_equal(pthread_self(), main_thread)) {
     pthread_kill(main_thread, number);
-    return;
+  } else if (force_at > 0 && clock_seconds() >= force_at) {
+    call_handlers((Interrupt){.is_forced = true});
+  } else {
+    is_due = true;
+    if (running) borrow_hook(running);
   }
-  tick_due = true;
-  if (stoppable) borrow_hook();
+  errno = saved_errno;
 }
 
-/* Ctrl-C also kills a program that the statement may be reading from. The statement must stop
- * before it takes the cut output for whole, and puts it into a checkpoint. */
-static void on_warning(int number) {
-  (void)number;
-  is_warned = true;
-  borrowed.not_again_before = 0;
-  pthread_kill(main_thread, TICK_SIGNAL);
+static void switch_to(lua_State *coroutine) {
+  lua_State *previous = running;
+  if (!previous) return;
+  running = NULL;
+  return_hook(previous);
+  running = coroutine;
+  if (is_due) interrupt_request();
 }
 
-/* Stands in for coroutine.create or coroutine.wrap, which is its upvalue. Calling that directly
- * keeps its error messages. */
-static int make_coroutine(lua_State *L) {
-  lua_tocfunction(L, lua_upvalueindex(1))(L);
-  int made = lua_gettop(L);
-  if (lua_isfunction(L, made)) lua_getupvalue(L, made, 1);
-  lua_State *coroutine = lua_tothread(L, -1);
-  if (coroutine && !lua_gethook(coroutine)) relax(coroutine);
-  lua_settop(L, made);
+/* Lua does not tell which coroutine is running, so this stands in for coroutine.resume. Calling the
+ * stock function directly keeps its error messages. */
+static int resume(lua_State *L) {
+  lua_State *resumer = running; /* not L if C code has resumed that */
+  if (lua_isthread(L, 1)) switch_to(lua_tothread(L, 1));
+  int results = stock_resume(L);
+  switch_to(resumer);
+  return results;
+}
+
+/* As in stock Lua, an error closes the coroutine, and a message gains the caller's line. */
+static int resume_wrapped(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  int results = resume(L);
+  if (lua_toboolean(L, -results)) return results - 1;
+  int status = lua_status(lua_tothread(L, 1));
+  if (status != LUA_OK && status != LUA_YIELD) stock_close(L);
+  if (status != LUA_ERRMEM && lua_type(L, -1) == LUA_TSTRING) {
+    luaL_where(L, 1);
+    lua_insert(L, -2);
+    lua_concat(L, 2);
+  }
+  return lua_error(L);
+}
+
+static int wrap(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TFUNCTION);
+  lua_State *coroutine = lua_newthread(L);
+  lua_pushvalue(L, 1);
+  lua_xmove(L, coroutine, 1);
+  lua_pushcclosure(L, resume_wrapped, 1);
   return 1;
 }
 
-void interrupt_cover_coroutines(lua_State *L) {
-  static const char *const makers[] = {"create", "wrap"};
-  main_state = L;
-  luaL_requiref(L, LUA_COLIBNAME, luaopen_coroutine, false);
-  for (size_t i = 0; i < sizeof makers / sizeof makers[0]; i++) {
-    lua_getfield(L, -1, makers[i]);
-    lua_pushcclosure(L, make_coroutine, 1);
-    lua_setfield(L, -2, makers[i]);
-  }
+static void follow_coroutines(lua_State *L) {
+  static const luaL_Reg functions[] = {{"resume", resume}, {"wrap", wrap}, {NULL, NULL}};
+  lua_getglobal(L, LUA_COLIBNAME);
+  lua_getfield(L, -1, "resume");
+  stock_resume = lua_tocfunction(L, -1);
+  lua_getfield(L, -2, "close");
+  stock_close = lua_tocfunction(L, -1);
+  lua_pop(L, 2);
+  luaL_setfuncs(L, functions, 0);
   lua_pop(L, 1);
 }
 
-/* os.exit can close the state in the middle of a statement, and no tick may touch it after that. */
-static int close_with_state(lua_State *L) {
-  (void)L;
-  interrupt_close();
-  return 0;
+void interrupt_open(lua_State *L) {
+  follow_coroutines(L);
+  main_thread = pthread_self();
+  main_state = running = L;
+  sigaction(SIGNAL, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGNAL};
+  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &period_timer) != 0 ||
+      timer_create(CLOCK_MONOTONIC, &event, &force_timer) != 0)
+    luaL_error(L, "cannot create a timer: %s", strerror(errno));
+  wait_set_observer(on_wait);
 }
 
-void interrupt_open(lua_State *L) {
-  lua_newtable(L);
-  lua_pushcfunction(L, close_with_state);
-  lua_setfield(L, -2, "__gc");
-  lua_pushvalue(L, -1);
-  lua_setmetatable(L, -2);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &timer);
-
-  main_thread = pthread_self();
-  sigaction(TICK_SIGNAL, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
-  sigaction(PROCESSES_WARNING,
-            &(struct sigaction){.sa_handler = on_warning, .sa_flags = SA_RESTART}, NULL);
-  signals_also_call(SIGINT, on_warning);
-  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = TICK_SIGNAL};
-  has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
-  if (!has_timer) luaL_error(L, "cannot create a timer: %s", strerror(errno));
+void interrupt_forget_state(void) {
+  running = main_state = NULL;
 }
 
 void interrupt_close(void) {
-  stoppable = false;
-  wait_set_observer(NULL);
-  if (has_timer) timer_delete(timer);
-  has_timer = false;
+  interrupt_forget_state();
+  memset(handlers, 0, sizeof handlers);
 }
 
-static void tick_every(long nanoseconds) {
-  struct timespec period = {.tv_nsec = nanoseconds};
-  timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
+void interrupt_add_handler(InterruptHandler handler) {
+  int count = 0;
+  while (handlers[count]) count++;
+  handlers[count] = handler;
 }
 
-void interrupt_begin(void) {
-  cued = false;
-  is_warned = false;
-  first_raised_at = 0;
-  borrowed.not_again_before = 0;
-  wait_set_observer(look_up);
-  tick_every(TICK_NANOSECONDS);
+static void set_timer(timer_t timer, double seconds, bool repeats) {
+  struct timespec delay = {.tv_nsec = (long)(seconds * 1e9)};
+  timer_settime(timer, 0, &(struct itimerspec){repeats ? delay : (struct timespec){0}, delay},
+                NULL);
 }
 
-bool interrupt_end(void) {
-  tick_every(0);
-  wait_set_observer(NULL);
-  wait_set_interrupted(false);
-  if (!cued) cue_pass();
-  return cued;
+void interrupt_periodically(void) {
+  is_periodic = true;
+  set_timer(period_timer, PERIOD, true);
 }
 
-int interrupt_pcall(lua_State *L, int arguments, int handler) {
-  stoppable = true;
-  int status = lua_pcall(L, arguments, LUA_MULTRET, handler);
-  stoppable = false;
-  relax(L);
-  return status;
+void interrupt_request(void) {
+  pthread_kill(main_thread, SIGNAL);
+}
+
+void interrupt_demand(void) {
+  if (force_at > 0) return;
+  force_at = clock_seconds() + SECONDS_TO_FORCE;
+  set_timer(force_timer, SECONDS_TO_FORCE, false);
+  interrupt_request();
+}
+
+static int find_site_of_caller(lua_State *L) {
+  site_find(L, "", lua_touserdata(L, 1));
+  return 0;
+}
+
+/* A coroutine that is inside a C function stands still, so even a signal handler may read it. */
+static void find_site_of_call(lua_State *L, Site *site) {
+  lua_Debug frame = {0};
+  if (L && lua_getstack(L, 0, &frame) && lua_getinfo(L, "n", &frame))
+    site_find(L, frame.name ? frame.name : "", site);
+}
+
+Site interrupt_site(Interrupt interrupt) {
+  Site site = {.place = "?"};
+  if (interrupt.hooked) {
+    /* Through a call, since site_find skips the running function. */
+    lua_pushcfunction(interrupt.hooked, find_site_of_caller);
+    lua_pushlightuserdata(interrupt.hooked, &site);
+    lua_call(interrupt.hooked, 1, 0);
+  } else {
+    find_site_of_call(running, &site);
+  }
+  if (*site.place == '?' && running != main_state) find_site_of_call(main_state, &site);
+  if (strcmp(site.place, "?") == 0) *site.place = '\0';
+  return site;
 }

@@ -1,27 +1,41 @@
-/* Ctrl-C for a statement that runs on all ranks.
+/* The one way to get control while Lua runs: for Ctrl-C, a time-out, or word from another rank.
  *
- * While it runs, a timer has each rank look up now and then, from a Lua hook or from a wait: rank 0
- * for Ctrl-C, the others for its cue. So Lua runs at full speed, and no launcher has to pass a
- * signal on. */
+ * An interrupt calls every handler on the main thread, at the next point where that is safe: in a
+ * Lua hook, or in the wait loop. It does not say why, so each handler checks for its own cause. */
 #ifndef MPILUA_PROMPT_INTERRUPT_H
 #define MPILUA_PROMPT_INTERRUPT_H
 
 #include <lua.h>
 #include <stdbool.h>
 
-/* Makes the coroutines created from now on stoppable. */
-void interrupt_cover_coroutines(lua_State *L);
+#include "binding/site.h"
 
-/* Raises if there is no timer to be had. */
+typedef struct {
+  lua_State *hooked; /* in a hook, the coroutine that it has stopped; a handler may raise there */
+  bool is_forced;    /* no safe point came, so this is a signal handler */
+} Interrupt;
+
+typedef void (*InterruptHandler)(Interrupt);
+
+/* Call it on the main thread, once the standard libraries are open. It may raise. */
 void interrupt_open(lua_State *L);
+/* Call it before lua_close. Interrupts then come only in waits, or by force. */
+void interrupt_forget_state(void);
+/* No more come at all. */
 void interrupt_close(void);
 
-/* Collective, around a statement's comm:try. Between them, Ctrl-C fails that scope; the
- * end tells whether it has come. */
-void interrupt_begin(void);
-bool interrupt_end(void);
+/* Handlers are called in the order in which they were added. */
+void interrupt_add_handler(InterruptHandler handler);
+/* From now on there is an interrupt every few hundredths of a second. */
+void interrupt_periodically(void);
 
-/* lua_pcall with all results, which Ctrl-C stops with an error even if the code catches errors. */
-int interrupt_pcall(lua_State *L, int arguments, int handler);
+/* These two are safe in signal handlers and other threads. The second, which is for a job that is
+ * about to end, forces the interrupt if no safe point comes within half a second. */
+void interrupt_request(void);
+void interrupt_demand(void);
+
+/* For a handler: the user's line, and the function or method that it is inside. Each is empty if
+ * there is none. */
+Site interrupt_site(Interrupt interrupt);
 
 #endif

@@ -7,16 +7,15 @@
 #include "binding/embedded.h"
 #include "core/comm/runtime.h"
 #include "core/comm/scope.h"
+#include "launch/job.h"
+#include "launch/output.h"
+#include "launch/relay.h"
+#include "prompt/cancel.h"
 #include "prompt/console.h"
-#include "prompt/cue.h"
 #include "prompt/fingerprint.h"
-#include "prompt/interrupt.h"
-#include "prompt/relay.h"
 
 /* Generated from lua/mpilua/types. */
 extern const EmbeddedSource embedded_types[];
-
-static void (*drain)(void);
 
 static void complete(void *context, const char *text, Buffer *lines) {
   lua_State *L = context;
@@ -43,7 +42,7 @@ static int write_text(lua_State *L) {
   size_t size = 0;
   const char *text = luaL_checklstring(L, 1, &size);
   console_write(lua_toboolean(L, 2) ? STDERR_FILENO : STDOUT_FILENO, text, size);
-  drain(); /* the launcher reads the two streams in any order */
+  output_drain(); /* the launcher reads the two streams in any order */
   return 0;
 }
 
@@ -54,7 +53,7 @@ static int get_mark(lua_State *L) {
 
 static int end_output(lua_State *L) {
   const char *mark = luaL_checkstring(L, 1);
-  drain();
+  output_drain();
   relay_write(STDOUT_FILENO, mark, strlen(mark));
   relay_write(STDERR_FILENO, mark, strlen(mark));
   console_await_marks();
@@ -63,20 +62,20 @@ static int end_output(lua_State *L) {
 
 static int wake(lua_State *L) {
   (void)L;
-  cue_pass();
+  job_broadcast_notice(TAG_STATEMENT_READY);
   return 0;
 }
 
 static int watch(lua_State *L) {
-  interrupt_begin();
+  cancel_begin();
   lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
-  lua_pushboolean(L, interrupt_end());
+  lua_pushboolean(L, cancel_end());
   lua_insert(L, 1);
   return lua_gettop(L);
 }
 
 static int call_stoppably(lua_State *L) {
-  lua_pushboolean(L, interrupt_pcall(L, lua_gettop(L) - 2, 1) == LUA_OK);
+  lua_pushboolean(L, cancel_pcall(L, lua_gettop(L) - 2, 1) == LUA_OK);
   lua_replace(L, 1);
   return lua_gettop(L);
 }
@@ -101,12 +100,11 @@ static int get_types(lua_State *L) {
   return 1;
 }
 
-void primitives_open(lua_State *L, void (*drain_output)(void)) {
+void primitives_open(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"read", read_line},           {"write", write_text}, {"mark", get_mark},
       {"end_output", end_output},    {"wake", wake},        {"watch", watch},
       {"stoppable", call_stoppably}, {"doomed", is_doomed}, {"fingerprint", fingerprint},
       {"types", get_types},          {NULL, NULL}};
-  drain = drain_output;
   luaL_newlib(L, functions);
 }

@@ -5,6 +5,6 @@
 #include <lua.h>
 
 /* Pushes a table of them. */
-void primitives_open(lua_State *L, void (*drain_output)(void));
+void primitives_open(lua_State *L);
 
 #endif

@@ -1,3 +1,4 @@
+/* The prompt itself is lua/mpilua/prompt. This gives it a communicator, its input and Ctrl-C. */
 #include "prompt/prompt.h"
 
 #include <lauxlib.h>
@@ -5,23 +6,17 @@
 #include <stdio.h>
 
 #include "binding/embedded.h"
+#include "launch/front_end.h"
+#include "launch/job.h"
+#include "launch/signals.h"
+#include "prompt/cancel.h"
 #include "prompt/console.h"
-#include "prompt/cue.h"
-#include "prompt/front.h"
-#include "prompt/interrupt.h"
-#include "prompt/mpiexec.h"
 #include "prompt/primitives.h"
-#include "prompt/signals.h"
 
-int prompt_launch(int ranks, bool interactive, int argc, char **argv) {
-  Launch launch = {ranks, argc, argv};
-  if (interactive) return front_run(&launch);
-  mpiexec_run(&launch);
-  return 1;
-}
-
-void prompt_prepare(lua_State *L) {
-  interrupt_cover_coroutines(L);
+int prompt_launch(const Launch *launch) {
+  int status = front_end_run(launch, console_serve);
+  console_close();
+  return status;
 }
 
 static void push_copy(lua_State *L, int table) {
@@ -50,39 +45,36 @@ static void require_module(lua_State *L) {
   lua_call(L, 1, 1);
 }
 
-/* First a checked collective, which fails if a rank has left during the script before. */
-static void meet(lua_State *L, int module) {
+/* A checked collective, which fails if a rank has left during the script before. */
+static void push_duplicate_world(lua_State *L, int module) {
   lua_getfield(L, module, "world");
   lua_getfield(L, -1, "dup");
   lua_insert(L, -2);
   lua_call(L, 1, 1);
-  cue_open();
 }
 
 /* Hydra gives the other ranks an input that never ends, in which io.read would hang. */
 static void open_input(lua_State *L) {
-  if (!(cue_is_mine_to_give() ? console_open() : freopen("/dev/null", "r", stdin) != NULL))
+  if (!(job.rank == 0 ? console_open() : freopen("/dev/null", "r", stdin) != NULL))
     luaL_error(L, "it has no input");
 }
 
 static int run(lua_State *L) {
   require_module(L);
-  meet(L, lua_gettop(L));
+  push_duplicate_world(L, lua_gettop(L));
   open_input(L);
-  interrupt_open(L);
+  cancel_open();
   load_prompt(L);
   lua_insert(L, 1);
   lua_call(L, 3, 0);
-  cue_close();
   return 0;
 }
 
-int prompt_run(lua_State *L, void (*drain_output)(void)) {
+int prompt_run(lua_State *L) {
   signals_catch(SIGINT, true);
   lua_pushcfunction(L, run);
-  primitives_open(L, drain_output);
+  primitives_open(L);
   int status = lua_pcall(L, 1, 0, 0);
-  interrupt_close();
   console_close();
   signals_release();
   if (status == LUA_OK) return 0;

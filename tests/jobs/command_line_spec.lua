@@ -102,6 +102,22 @@ describe("the command line", function()
     assert.equal(output { script = script, stock_lua = true }, output { script = script })
   end)
 
+  it("keeps what coroutine.resume and coroutine.wrap give and raise", function()
+    local script = [[
+      local function closing(raised)
+        local _ <close> = setmetatable({}, { __close = function() print(1) error(raised) end })
+        error "first"
+      end
+      local twice = coroutine.wrap(function(...) return coroutine.yield(nil, ...) end)
+      for _, f in ipairs { twice, twice, twice, coroutine.wrap(closing), coroutine.wrap(error),
+        coroutine.resume, coroutine.wrap } do
+        print(pcall(function() return select("#", f("a", nil)), 1 end))
+      end
+      print(pcall(coroutine.wrap(closing), 7))
+      print(coroutine.resume(coroutine.running()))]]
+    assert.equal(output { script = script, stock_lua = true }, output { script = script })
+  end)
+
   it("shows the version and the help once", function()
     assert.matches("^mpilua %d+%.%d+%.%d+ %(Lua 5%.4%.%d+, [^\n]*MPI[^\n]*%)\n$",
       output { ranks = 3, options = { "-v" } })

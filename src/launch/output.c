@@ -1,7 +1,7 @@
 /* A launcher merges the ranks' pipes in whatever pieces it happens to read, and MPI_Init turns
  * buffering off, so that even one `print` is several pieces. We replace the C streams, which covers
  * print, io.write and C modules alike, by ones that end each piece at the end of a line. */
-#include "host/output.h"
+#include "launch/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/pipe.h"
-#include "host/job.h"
+#include "launch/job.h"
 
 enum { PIPE_CAPACITY = 1 << 16 };
 

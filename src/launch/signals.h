@@ -1,6 +1,6 @@
 /* Signals turned into flags, which can be looked at later or waited for with poll. */
-#ifndef MPILUA_PROMPT_SIGNALS_H
-#define MPILUA_PROMPT_SIGNALS_H
+#ifndef MPILUA_LAUNCH_SIGNALS_H
+#define MPILUA_LAUNCH_SIGNALS_H
 
 #include <stdbool.h>
 

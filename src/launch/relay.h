@@ -3,8 +3,8 @@
  * A rank's output and the results of a statement reach the screen by different routes. So under a
  * front end, each rank ends a statement by writing a mark to both of its streams. The front end
  * relays the launcher's output without the marks, and shows results once it has seen them all. */
-#ifndef MPILUA_PROMPT_RELAY_H
-#define MPILUA_PROMPT_RELAY_H
+#ifndef MPILUA_LAUNCH_RELAY_H
+#define MPILUA_LAUNCH_RELAY_H
 
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
-#include "prompt/relay.h"
+/* The end of a read that may be the start of a mark is held back until the next. */
+#include "launch/relay.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 /* Signals for the processes of a job on this host. Launchers put ranks in sessions of their own, so
  * no process group holds them all. */
-#ifndef MPILUA_PROMPT_PROCESSES_H
-#define MPILUA_PROMPT_PROCESSES_H
+#ifndef MPILUA_LAUNCH_PROCESSES_H
+#define MPILUA_LAUNCH_PROCESSES_H
 
 #include <signal.h>
 #include <sys/types.h>

@@ -1,4 +1,5 @@
-#include "prompt/processes.h"
+/* Who descends from whom, and who runs this program, is read from /proc. */
+#include "launch/processes.h"
 
 #include <dirent.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
-/* The ranks of this job, as the executable sees them. It starts and ends MPI itself and talks on a
- * communicator of its own, so that it can report whatever state a script leaves the module in. */
-#ifndef MPILUA_HOST_JOB_H
-#define MPILUA_HOST_JOB_H
+/* The ranks of this job, as the executable sees them. It starts and ends MPI itself and talks on
+ * one control communicator, which works whatever state a script leaves the module in. */
+#ifndef MPILUA_LAUNCH_JOB_H
+#define MPILUA_LAUNCH_JOB_H
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -11,6 +11,8 @@
 enum { STATUS_ERROR = 1, STATUS_USAGE = 2, STATUS_INTERRUPTED = 130 };
 
 typedef enum {
+  TAG_STATEMENT_READY,
+  TAG_STATEMENT_STOP,
   TAG_FAILURE_CLAIMED,
   TAG_TIMEOUT_ALARM,
   TAG_TIMEOUT_QUESTION,
@@ -20,7 +22,7 @@ typedef enum {
 } Tag;
 
 typedef struct {
-  MPI_Comm comm;
+  MPI_Comm comm; /* for control */
   int rank;
   int size;
 } Job;
@@ -31,12 +33,19 @@ extern Job job;
 bool job_start(int thread_level);
 void job_finish(void);
 
-/* Sends without ever learning whether it arrives, for the last words of a job: `data` must stay as
- * it is until the process ends. */
+/* These five never wait, so any thread may call them. A notice is an empty message. */
+
+/* Sends without ever learning whether it arrives: `data` must stay until the process ends. */
 void job_post(Span data, int dest, Tag tag);
-/* Appends a message that has arrived to `buffer` (NULL if it is empty), and returns its source; or
- * returns -1 if there is none. */
-int job_poll(Buffer *buffer, Tag tag);
+void job_notify_others(Tag tag);
+/* The source of a notice that has arrived, or -1. */
+int job_take_notice(Tag tag);
+bool job_probe(int source, Tag tag, MPI_Status *status);
+/* The message is appended to `buffer`. */
+MPI_Request job_start_receive(Buffer *buffer, const MPI_Status *probed);
+
+/* Waits for a message, appends it to `buffer`, and returns its source. */
+int job_receive(Buffer *buffer, int source, Tag tag);
 
 /* Sends to rank 0, and waits until that has called job_collect, which replaces the content of
  * `buffer`. So rank 0 holds one piece at a time, however many ranks there are. */
@@ -44,6 +53,7 @@ void job_hand_in(Span data);
 void job_collect(Buffer *buffer, int source);
 
 /* Collective. */
+void job_broadcast_notice(Tag tag);
 double job_maximum(double value);
 void job_barrier(void);
 void job_broadcast(void *data, int size);

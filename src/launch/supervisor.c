@@ -1,4 +1,6 @@
-#include "prompt/guardian.h"
+/* The supervisor has a session of its own and adopts the job's orphans. It learns that the front
+ * end has gone from a socket between them, which the kernel closes. */
+#include "launch/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,9 +12,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "prompt/channel.h"
-#include "prompt/processes.h"
-#include "prompt/signals.h"
+#include "launch/connection.h"
+#include "launch/processes.h"
+#include "launch/signals.h"
 
 /* Time for the launcher to end the ranks on other hosts, which only it can reach. */
 static const double GRACE_SECONDS = 2;
@@ -28,11 +30,11 @@ static bool has_ended(pid_t launcher, int *wait_status) {
   return false;
 }
 
-static int supervise(pid_t launcher, int lifeline) {
+static int supervise(pid_t launcher, int link) {
   int wait_status = 0;
   do {
     if (has_ended(launcher, &wait_status)) return exit_status(wait_status);
-  } while (!signals_take(SIGTERM) && !signals_poll(&lifeline, 1, -1));
+  } while (!signals_take(SIGTERM) && !signals_poll(&link, 1, -1));
   kill(launcher, SIGTERM);
   double deadline = clock_seconds() + GRACE_SECONDS;
   while (!has_ended(launcher, &wait_status) && clock_seconds() < deadline)
@@ -45,11 +47,11 @@ static _Noreturn void become_launcher(const Launch *launch, int output, int erro
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
-  mpiexec_run(launch);
+  launcher_exec(launch);
   _exit(1);
 }
 
-static int guard(const Launch *launch, int lifeline, int output, int errors) {
+static int run_job(const Launch *launch, int link, int output, int errors) {
   setsid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   signals_catch(SIGCHLD, false);
@@ -60,40 +62,41 @@ static int guard(const Launch *launch, int lifeline, int output, int errors) {
     perror("mpilua: cannot start the launcher");
     return 1;
   }
-  int status = supervise(launcher, lifeline);
+  int status = supervise(launcher, link);
   processes_kill_descendants();
   return status;
 }
 
-bool guardian_start(Guardian *guardian, const Launch *launch, const struct sockaddr_un *socket) {
-  int lifeline[2];
+bool supervisor_start(Supervisor *supervisor, const Launch *launch,
+                      const struct sockaddr_un *socket) {
+  int link[2];
   int output[2];
   int errors[2];
   pid_t process = -1;
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) != 0 ||
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) != 0 ||
       pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0 || (process = fork()) < 0) {
     perror("mpilua: cannot start the launcher");
-    channel_remove(socket);
+    connection_remove(socket);
     return false;
   }
   if (process == 0) {
     /* The reading ends stay open here, lest SIGPIPE kill the launcher while it ends the job. */
-    close(lifeline[0]);
-    int status = guard(launch, lifeline[1], output[1], errors[1]);
-    channel_remove(socket);
+    close(link[0]);
+    int status = run_job(launch, link[1], output[1], errors[1]);
+    connection_remove(socket);
     _exit(status);
   }
-  close(lifeline[1]);
+  close(link[1]);
   close(output[1]);
   close(errors[1]);
-  *guardian = (Guardian){process, lifeline[0], output[0], errors[0]};
+  *supervisor = (Supervisor){process, link[0], output[0], errors[0]};
   return true;
 }
 
-int guardian_finish(Guardian *guardian) {
-  close(guardian->lifeline);
+int supervisor_finish(Supervisor *supervisor) {
+  close(supervisor->link);
   int wait_status = 0;
-  while (waitpid(guardian->process, &wait_status, 0) < 0)
+  while (waitpid(supervisor->process, &wait_status, 0) < 0)
     if (errno != EINTR) return 1;
   return exit_status(wait_status);
 }

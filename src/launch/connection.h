@@ -1,6 +1,6 @@
 /* The Unix socket between the front end, which owns the terminal, and rank 0. */
-#ifndef MPILUA_PROMPT_CHANNEL_H
-#define MPILUA_PROMPT_CHANNEL_H
+#ifndef MPILUA_LAUNCH_CONNECTION_H
+#define MPILUA_LAUNCH_CONNECTION_H
 
 #include <stdbool.h>
 #include <sys/un.h>
@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 
 /* The environment variable that tells rank 0 where to connect. */
-#define CHANNEL_VARIABLE "MPILUA_PROMPT_SOCKET"
+#define CONNECTION_VARIABLE "MPILUA_PROMPT_SOCKET"
 
 typedef enum {
   FRAME_CLOSED, /* never sent: the other side is gone */
@@ -28,14 +28,14 @@ typedef enum {
 
 /* Listens in a new folder that only this user can enter. On failure, these two report why and
  * return -1. */
-int channel_listen(struct sockaddr_un *address);
-int channel_connect(const char *path);
+int connection_listen(struct sockaddr_un *address);
+int connection_connect(const char *path);
 /* Removes the socket and its folder. */
-void channel_remove(const struct sockaddr_un *address);
+void connection_remove(const struct sockaddr_un *address);
 
 /* A failure shows as FRAME_CLOSED at the next receive. */
-void channel_send(int channel, Frame frame, const void *data, size_t size);
+void connection_send(int connection, Frame frame, const void *data, size_t size);
 /* Replaces the contents of `text`, and keeps a terminating zero after them. */
-Frame channel_receive(int channel, Buffer *text);
+Frame connection_receive(int connection, Buffer *text);
 
 #endif

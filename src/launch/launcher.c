@@ -1,11 +1,15 @@
-#include "host/launcher.h"
+/* Every launcher leaves variables of its own in the environment, which tell the size of the job. */
+#include "launch/launcher.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "host/job.h"
+#include "launch/job.h"
 
 typedef struct {
   const char *name;
@@ -57,4 +61,32 @@ const char *launcher_library_name(void) {
       *end++ = ' ';
   *end = '\0';
   return name;
+}
+
+/* Unlike Hydra, Open MPI refuses to start more ranks than there are cores. The names are those of
+ * its versions 4 and 5; a setting of the user's stays. */
+static void allow_sharing_cores(void) {
+  setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
+  setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
+}
+
+void launcher_exec(const Launch *launch) {
+  char program[PATH_MAX] = "";
+  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) {
+    perror("mpilua: cannot find its own executable");
+    return;
+  }
+  char ranks[16];
+  snprintf(ranks, sizeof ranks, "%d", launch->ranks);
+  char *head[] = {MPILUA_LAUNCHER, MPILUA_LAUNCHER_RANKS_FLAG, ranks, program};
+  size_t head_count = sizeof head / sizeof head[0];
+  char **command = calloc(head_count + (size_t)launch->argc, sizeof *command);
+  if (command) {
+    memcpy(command, head, sizeof head);
+    memcpy(command + head_count, launch->argv + 1, (size_t)(launch->argc - 1) * sizeof *command);
+    allow_sharing_cores();
+    execvp(command[0], command);
+  }
+  fprintf(stderr, "mpilua: cannot start %s: %s\n", head[0], strerror(errno));
+  free(command);
 }

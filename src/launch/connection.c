@@ -1,4 +1,5 @@
-#include "prompt/channel.h"
+/* A frame is a header with its kind and size, and then its bytes. */
+#include "launch/connection.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -24,7 +25,7 @@ static bool make_folder(struct sockaddr_un *address, const char *parent) {
   return true;
 }
 
-int channel_listen(struct sockaddr_un *address) {
+int connection_listen(struct sockaddr_un *address) {
   *address = (struct sockaddr_un){.sun_family = AF_UNIX};
   /* A batch system's TMPDIR can be too long for the address of a socket. */
   if (!make_folder(address, getenv("TMPDIR")) && !make_folder(address, "/tmp")) {
@@ -37,34 +38,35 @@ int channel_listen(struct sockaddr_un *address) {
     return listener;
   fprintf(stderr, "mpilua: cannot listen on %s: %s\n", address->sun_path, strerror(errno));
   if (listener >= 0) close(listener);
-  channel_remove(address);
+  connection_remove(address);
   return -1;
 }
 
-void channel_remove(const struct sockaddr_un *address) {
+void connection_remove(const struct sockaddr_un *address) {
   struct sockaddr_un folder = *address;
   folder.sun_path[strlen(folder.sun_path) - strlen(SOCKET_NAME)] = '\0';
   unlink(address->sun_path);
   rmdir(folder.sun_path);
 }
 
-int channel_connect(const char *path) {
+int connection_connect(const char *path) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
-  int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (channel >= 0 && connect(channel, (struct sockaddr *)&address, sizeof address) == 0)
-    return channel;
+  int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (connection >= 0 && connect(connection, (struct sockaddr *)&address, sizeof address) == 0)
+    return connection;
   fprintf(stderr,
           "mpilua: rank 0 cannot reach the front end at %s: %s\n"
           "With -n, rank 0 must run on this host. Otherwise use the launcher: mpirun -n N mpilua\n",
           path, strerror(errno));
-  if (channel >= 0) close(channel);
+  if (connection >= 0) close(connection);
   return -1;
 }
 
-static bool transfer(int channel, char *data, size_t size, bool sending) {
+static bool transfer(int connection, char *data, size_t size, bool sending) {
   while (size > 0) {
-    ssize_t moved = sending ? send(channel, data, size, MSG_NOSIGNAL) : read(channel, data, size);
+    ssize_t moved =
+        sending ? send(connection, data, size, MSG_NOSIGNAL) : read(connection, data, size);
     if (moved < 0 && errno == EINTR) continue;
     if (moved <= 0) return false;
     data += moved;
@@ -73,18 +75,18 @@ static bool transfer(int channel, char *data, size_t size, bool sending) {
   return true;
 }
 
-void channel_send(int channel, Frame frame, const void *data, size_t size) {
+void connection_send(int connection, Frame frame, const void *data, size_t size) {
   Header header = {frame, size};
-  if (transfer(channel, (char *)&header, sizeof header, true))
-    transfer(channel, (char *)data, size, true);
+  if (transfer(connection, (char *)&header, sizeof header, true))
+    transfer(connection, (char *)data, size, true);
 }
 
-Frame channel_receive(int channel, Buffer *text) {
+Frame connection_receive(int connection, Buffer *text) {
   Header header;
   text->size = 0;
-  if (!transfer(channel, (char *)&header, sizeof header, false) ||
+  if (!transfer(connection, (char *)&header, sizeof header, false) ||
       !buffer_reserve(text, header.size + 1) ||
-      !transfer(channel, (char *)text->data, header.size, false))
+      !transfer(connection, (char *)text->data, header.size, false))
     return FRAME_CLOSED;
   text->size = header.size;
   text->data[text->size] = '\0';

@@ -1,6 +1,6 @@
 /* Standard output and error, shared with other ranks. */
-#ifndef MPILUA_HOST_OUTPUT_H
-#define MPILUA_HOST_OUTPUT_H
+#ifndef MPILUA_LAUNCH_OUTPUT_H
+#define MPILUA_LAUNCH_OUTPUT_H
 
 #include <stdbool.h>
 
