@@ -4,8 +4,7 @@
 
 #include "array/internal.h"
 #include "array/replacement.h"
-
-enum { MOST_PIECES = 8 };
+#include "array/writer.h"
 
 static const char replacement_type[] = "mpilua.Replacement";
 
@@ -63,31 +62,73 @@ static int file_replacement(lua_State *L) {
   return cause ? push_outcome(L, cause) : 1;
 }
 
-/* write_at(temporary, offset, string_or_array, ...) -> true */
-static int file_write_at(lua_State *L) {
-  const char *temporary = file_check_path(L, 1);
-  lua_Integer offset = luaL_checkinteger(L, 2);
-  int count = lua_gettop(L) - 2;
-  luaL_argcheck(L, count <= MOST_PIECES, 3 + MOST_PIECES, "too many pieces");
-  Span pieces[MOST_PIECES];
-  for (int i = 0; i < count; i++) {
-    const Array *array = array_test(L, 3 + i);
-    if (array)
-      pieces[i] = (Span){array->data, array->bytes};
-    else
-      pieces[i].data = (void *)luaL_checklstring(L, 3 + i, &pieces[i].size);
-  }
-  return push_outcome(L, replacement_write(temporary, (uint64_t)offset, pieces, (size_t)count));
+static Span check_bytes(lua_State *L, int index) {
+  const Array *array = array_test(L, index);
+  if (array) return (Span){array->data, array->bytes};
+  Span bytes;
+  bytes.data = (void *)luaL_checklstring(L, index, &bytes.size);
+  return bytes;
 }
 
-/* byte_size(string_or_array) -> integer */
+static void put_in_equal_parts(lua_State *L, Writer *writer, const Array *offsets, Span bytes) {
+  size_t size = offsets->count ? bytes.size / offsets->count : 0;
+  if (offsets->layout.dtype != DTYPE_INT64 || size * offsets->count != bytes.size)
+    luaL_error(L, "the offsets must be int64, and divide the bytes evenly");
+  for (size_t i = 0; i < offsets->count; i++)
+    writer_put(writer, ((const uint64_t *)offsets->data)[i],
+               (Span){(char *)bytes.data + i * size, size});
+}
+
+/* Writes the run on top of the stack. */
+static void put_run(lua_State *L, Writer *writer) {
+  int run = lua_gettop(L);
+  lua_getfield(L, run, "at");
+  const Array *offsets = array_test(L, -1);
+  uint64_t offset = offsets ? 0 : (uint64_t)luaL_checkinteger(L, -1);
+  for (lua_Integer i = 1; lua_geti(L, run, i) != LUA_TNIL; i++) {
+    Span bytes = check_bytes(L, -1);
+    if (offsets)
+      put_in_equal_parts(L, writer, offsets, bytes);
+    else
+      writer_put(writer, offset, bytes);
+    offset += bytes.size;
+    lua_pop(L, 1);
+  }
+  lua_settop(L, run);
+}
+
+static int close_writer(lua_State *L) {
+  writer_close(lua_touserdata(L, 1));
+  return 0;
+}
+
+/* write_runs(temporary, runs) -> true. shared_file.lua says what a run is. */
+static int file_write_runs(lua_State *L) {
+  const char *temporary = file_check_path(L, 1);
+  luaL_checktype(L, 2, LUA_TTABLE);
+  Writer *writer = file_new_resource(L, sizeof *writer, "mpilua.Writer", close_writer);
+  lua_toclose(L, -1);
+  writer_open(writer, temporary);
+  for (lua_Integer i = 1; lua_geti(L, 2, i) != LUA_TNIL; i++) {
+    luaL_checktype(L, -1, LUA_TTABLE);
+    put_run(L, writer);
+    lua_pop(L, 1);
+  }
+  return push_outcome(L, writer_close(writer));
+}
+
+/* byte_size(list_of_strings_and_arrays) -> integer */
 static int file_byte_size(lua_State *L) {
-  const Array *array = array_test(L, 1);
-  lua_pushinteger(L, array ? (lua_Integer)array->bytes : luaL_len(L, 1));
+  size_t size = 0;
+  for (lua_Integer i = 1; lua_geti(L, 1, i) != LUA_TNIL; i++) {
+    size += check_bytes(L, -1).size;
+    lua_pop(L, 1);
+  }
+  lua_pushinteger(L, (lua_Integer)size);
   return 1;
 }
 
 const luaL_Reg file_internals[] = {{"replacement", file_replacement},
-                                   {"write_at", file_write_at},
+                                   {"write_runs", file_write_runs},
                                    {"byte_size", file_byte_size},
                                    {NULL, NULL}};

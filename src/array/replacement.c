@@ -8,7 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_NAMES_TRIED = 100, LARGEST_WRITE = 1 << 30 };
+#include "array/writer.h"
+
+enum { MOST_LINKS = 40, MOST_NAMES_TRIED = 100 };
 
 /* Sets `result`, which may be `path`, to the path of `name` in the folder that `path` is in. */
 static bool sibling(char result[PATH_MAX], const char *path, const char *name) {
@@ -65,30 +67,12 @@ const char *replacement_begin(Replacement *replacement, const char *path) {
   return create_temporary(replacement, exists ? S_IRUSR | S_IWUSR : DEFFILEMODE);
 }
 
-static bool write_piece(int file, Span piece, uint64_t offset) {
-  for (size_t done = 0; done < piece.size;) {
-    size_t size = piece.size - done < LARGEST_WRITE ? piece.size - done : LARGEST_WRITE;
-    ssize_t written = pwrite(file, (char *)piece.data + done, size, (off_t)(offset + done));
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) done += (size_t)written;
-  }
-  return true;
-}
-
 const char *replacement_write(const char *temporary, uint64_t offset, const Span *pieces,
                               size_t count) {
-  int file = open(temporary, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-  if (file < 0)
-    return errno == ENOENT ? "the new file is not visible here; all ranks must share its folder"
-                           : strerror(errno);
-  int error = 0;
-  for (size_t i = 0; i < count && !error; i++) {
-    if (!write_piece(file, pieces[i], offset)) error = errno;
-    offset += pieces[i].size;
-  }
-  if (!error && fsync(file) != 0 && errno != EINVAL) error = errno;
-  if (close(file) != 0 && !error) error = errno;
-  return error ? strerror(error) : NULL;
+  Writer writer;
+  writer_open(&writer, temporary);
+  for (size_t i = 0; i < count; offset += pieces[i++].size) writer_put(&writer, offset, pieces[i]);
+  return writer_close(&writer);
 }
 
 /* As far as the file system has owners and modes, and lets this user set them. */

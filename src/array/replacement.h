@@ -19,7 +19,7 @@ typedef struct {
 const char *replacement_begin(Replacement *replacement, const char *path);
 
 /* Writes the pieces one after another, from `offset`, and waits for the disk. Any process that sees
- * the temporary file may write a part of it. */
+ * the temporary file may write a part of it, with this or, for scattered bytes, with a Writer. */
 const char *replacement_write(const char *temporary, uint64_t offset, const Span *pieces,
                               size_t count);
 

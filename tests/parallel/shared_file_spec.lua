@@ -33,6 +33,30 @@ describe("write", function()
     end)
   end)
 
+  it("takes lists of strings, small and large", function()
+    local function pieces(rank)
+      if rank == 1 then return {} end
+      return { "a" .. rank, "", ("b"):rep(rank == 0 and 5 << 20 or 5), "c", "d\n" }
+    end
+    local path, cleanup = new_path(world)
+    local _ <close> = cleanup
+    world:write(path, pieces(world.rank))
+    expect.same(ranks.fold(last, function(rank) return table.concat(pieces(rank)) end,
+      function(left, right) return left .. right end), read(path))
+  end)
+
+  it("can place the parts of a rank anywhere", function()
+    local path, cleanup = new_path(world)
+    local _ <close> = cleanup
+    local at = 2 * world.rank
+    require("mpilua.shared_file").write_runs(world, "write", path, {
+      { at = mpi.array("int64", { at + 4 * world.size, at }), "efab" },
+      { at = at + 2 * world.size, "c", mpi.frombytes("uint8", "d") },
+    })
+    expect.same(("ab"):rep(world.size) .. ("cd"):rep(world.size) .. ("ef"):rep(world.size),
+      read(path))
+  end)
+
   it("fails on all ranks and keeps the old file", function()
     local path, cleanup = new_path(world)
     local _ <close> = cleanup
@@ -43,6 +67,8 @@ describe("write", function()
       end, "write", ...)
     end
     fails(path, 5, "rank " .. last, "got number")
+    fails(path, { "a", 5 }, "rank " .. last, "entry 2 must be a string")
+    fails(path, { "a", b = "c" }, "list of strings")
     fails(nil, "y", "rank " .. last, "must be a path")
     fails(path .. "\0", "y", "must be a path")
     if world.size > 1 then fails(path .. ".other", "y", path .. ".other") end

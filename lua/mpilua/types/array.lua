@@ -167,11 +167,6 @@ function Comm:load_npy(path) end
 ---@param rows mpilua.Array
 function Comm:save_npy(path, rows) end
 
----Writes every rank's string, in rank order, as one file, replaced atomically. Collective.
----@param path string
----@param text string
-function Comm:write(path, text) end
-
 ---The correctly rounded sum of all ranks' numbers: the same bits for any rank count, split or
 ---order. Collective.
 ---@param numbers number|number[]|mpilua.Array

@@ -21,6 +21,11 @@ function mpi.glob(pattern) end
 ---@return fun(): string, string, integer
 function Comm:lines(paths, options) end
 
+---Writes every rank's text, in rank order, as one file, replaced atomically. Collective.
+---@param path string
+---@param text string|string[] The strings of a list are written with nothing between them.
+function Comm:write(path, text) end
+
 ---Iterates over this rank's block of `1..n`, as cut by `mpi.partition`.
 ---@param n integer
 ---@return fun(last: integer, previous: integer): integer?
