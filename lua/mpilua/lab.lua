@@ -4,4 +4,5 @@
 return {
   check = require "mpilua.lab.check",
   simulate = require "mpilua.lab.simulate",
+  verify = require "mpilua.lab.verify",
 }

@@ -30,7 +30,11 @@ function apply.protected(op, left, right)
   return pcall(combine, op, left, right)
 end
 
-local function admit(op, value)
+---A copy of an operand. Raises what a collective would for it.
+---@param op mpilua.Reducer
+---@param value any
+---@return any
+function apply.admit(op, value)
   serial.internal.operator_check_operand(op, value)
   return copy(value)
 end
@@ -46,7 +50,7 @@ end
 function apply.admit_each(op, values, count, name)
   local copies = {}
   for i = 1, count do
-    local ok, result = pcall(admit, op, values[i])
+    local ok, result = pcall(apply.admit, op, values[i])
     if not ok then return nil, ("%s: %s"):format(name(i), arguments.cause(result)) end
     copies[i] = result
   end

@@ -1,15 +1,19 @@
--- The words that the text tree and the picture of a trace share.
+-- The words that the reports, the text tree and the picture of a trace share.
 local show = require "mpilua.show"
 
 local caption = {}
 
-local function counted(count, noun)
+---@param count integer
+---@param noun string
+---@return string
+function caption.counted(count, noun)
   return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
 end
 
 ---@param run mpilua.Run
 ---@return string
 function caption.title(run)
+  local counted = caption.counted
   return ("%s over %s: %s in %s"):format(run.name, counted(run.size, "rank"),
     counted(run.calls, "operator call"), counted(run.rounds, "round"))
 end

@@ -1,21 +1,20 @@
 local apply = require "mpilua.lab.apply"
 local arguments = require "mpilua.arguments"
-local laws = require "mpilua.lab.laws"
-local report = require "mpilua.lab.report"
-local search = require "mpilua.lab.search"
+local laws = require "mpilua.lab.check.laws"
+local random = require "mpilua.lab.random"
+local report = require "mpilua.lab.check.report"
+local search = require "mpilua.lab.check.search"
 
 local OPTIONS = {
   identity = "any", equal = "function", tolerance = "nonnegative", seed = "integer",
 }
-local DEFAULT_SEED = 1
 local CASES_FOR_A_LIST = 1000
-local SIZES = { 1, 2, 3, 4, 6, 8, 12, 16, 32, 64 }
 local SAMPLES_PER_SIZE, CASES_PER_SIZE = 16, 100
 
 -- Sizes are not mixed, since a hint may decide a shape that operands have to share.
 local function generated_groups(op, generate)
   local groups = {}
-  for position, size in ipairs(SIZES) do
+  for position, size in ipairs(random.SIZES) do
     local values = {}
     for i = 1, SAMPLES_PER_SIZE do
       local copies, cause =
@@ -40,14 +39,6 @@ local function make_groups(op, samples)
   return values and { search.group(values, count, CASES_FOR_A_LIST) }, cause
 end
 
--- Lua cannot save the state of math.random. Going on from a number drawn beforehand keeps the
--- caller's stream as repeatable, or as unpredictable, as it was.
-local function borrow_random(seed)
-  local resume = math.random(0)
-  math.randomseed(seed)
-  return setmetatable({}, { __close = function() math.randomseed(resume) end })
-end
-
 ---@param op mpilua.Reducer
 ---@param samples any[]|fun(size: integer): any
 ---@param options? mpilua.CheckOptions
@@ -59,7 +50,7 @@ return function(op, samples, options)
   options = options or {}
   local identity, unfit = apply.admit_option(op, options, "identity")
   if unfit then error("lab.check: " .. unfit, 2) end
-  local _ <close> = borrow_random(options.seed or DEFAULT_SEED)
+  local _ <close> = random.borrow(options.seed)
   local groups, why_not = make_groups(op, samples)
   if not groups then error("lab.check: " .. why_not, 2) end
 

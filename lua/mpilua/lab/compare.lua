@@ -1,4 +1,5 @@
 -- Finds where two results differ, and whether float rounding can account for it.
+local contents = require "mpilua.lab.contents"
 local serial = require "mpilua.serial"
 local show = require "mpilua.show"
 
@@ -9,53 +10,7 @@ local show = require "mpilua.show"
 ---@field rounding? number if rounding explains all differences: the size of the largest, this one
 ---@field opaque? boolean the values here are of a type that cannot be looked into
 
----@class (exact) mpilua.Precision
----@field tolerance number
----@field epsilon number
-
-local DOUBLE = { tolerance = 1e-9, epsilon = 2 ^ -52 }
-local SINGLE = { tolerance = 1e-4, epsilon = 2 ^ -23 }
-local SINGLE_DTYPES = { float32 = true, complex64 = true }
 local TRANSPARENT = { ["nil"] = true, boolean = true, number = true, string = true, table = true }
-local ROUNDINGS = 256 -- how many roundings of the largest float an operator is allowed
-
-local function magnitude(value)
-  return math.type(value) == "float" and value - value == 0 and math.abs(value) or 0
-end
-
--- Adds the magnitudes of all the floats in a value to a set.
-local function add_magnitudes(set, value, seen)
-  if serial.isarray(value) then value = value:totable() end
-  if type(value) ~= "table" then
-    set[magnitude(value)] = true
-  elseif not seen[value] then
-    seen[value] = true
-    for _, entry in next, value do add_magnitudes(set, entry, seen) end
-  end
-  return set
-end
-
--- A float that the operator only passes on, such as a time stamp, was never rounded.
-local function largest_computed(sources)
-  local given, largest = add_magnitudes({}, sources.operands, {}), 0.0
-  for size in next, add_magnitudes({}, sources.results, {}) do
-    if not given[size] then largest = math.max(largest, size + 0.0) end
-  end
-  return largest
-end
-
-local function entry_at(value, keys)
-  for _, key in ipairs(keys) do
-    if type(value) == "table" then
-      value = rawget(value, key)
-    elseif serial.isarray(value) and math.type(key) == "integer" and key >= 1 then
-      value = value[key]
-    else
-      return nil
-    end
-  end
-  return value
-end
 
 local function key_text(key)
   if type(key) == "string" and key:find("^[%a_][%w_]*$") then return "." .. key end
@@ -68,23 +23,12 @@ local function difference_here(state, left, right)
   return { path = table.concat(texts), left = left, right = right }
 end
 
--- After cancellation a result is small, but carries the rounding of the large numbers it came from.
-local function allowance(state, left, right, precision)
-  local tolerance = state.tolerance or precision.tolerance
-  if tolerance == 0 then return 0 end
-  state.computed = state.computed or largest_computed(state.sources)
-  local scale, operands = state.computed, state.sources.operands
-  for i = 1, operands.n do scale = math.max(scale, magnitude(entry_at(operands[i], state.keys))) end
-  return math.max(tolerance * math.max(math.abs(left + 0.0), math.abs(right + 0.0)),
-    math.min(tolerance, ROUNDINGS * precision.epsilon) * scale)
-end
-
-local function compare_numbers(state, left, right, precision)
+local function compare_numbers(state, left, right, single)
   if left ~= left and right ~= right then return nil end
   local difference = difference_here(state, left, right)
   if math.type(left) == "integer" and math.type(right) == "integer" then return difference end
-  local gap = math.abs(left - right)
-  if gap < math.huge and gap <= allowance(state, left, right, precision) then
+  local gap, size = math.abs(left - right), math.max(math.abs(left + 0.0), math.abs(right + 0.0))
+  if gap < math.huge and state.is_rounding and state.is_rounding(gap, size, state.keys, single) then
     difference.rounding = gap
   end
   return difference
@@ -101,16 +45,16 @@ end
 
 local compare_values
 
-local function compare_entry(state, key, left, right, precision)
+local function compare_entry(state, key, left, right, single)
   state.keys[#state.keys + 1] = key
-  local difference = compare_values(state, left, right, precision)
+  local difference = compare_values(state, left, right, single)
   state.keys[#state.keys] = nil
   return difference
 end
 
 local function is_same(state, left, right)
-  local trial = { keys = {}, tolerance = 0, open = state.open }
-  return compare_values(trial, left, right, DOUBLE) == nil
+  local trial = { keys = {}, open = state.open }
+  return compare_values(trial, left, right) == nil
 end
 
 -- Copying gives a table that is a key a new identity, so such keys pair up by their contents.
@@ -126,7 +70,7 @@ local function find_twin(state, key, value, map, taken)
   return twin
 end
 
-local function compare_tables(state, left, right, precision)
+local function compare_tables(state, left, right, single)
   -- A pair that is met again inside itself is a cycle, and is settled where it was first met.
   local partners = state.open[left] or {}
   if partners[right] then return nil end
@@ -135,11 +79,11 @@ local function compare_tables(state, left, right, precision)
   for key, value in next, left do
     local twin = find_twin(state, key, value, right, taken)
     taken[twin] = true
-    found = more_telling(found, compare_entry(state, key, value, rawget(right, twin), precision))
+    found = more_telling(found, compare_entry(state, key, value, rawget(right, twin), single))
   end
   for key, value in next, right do
     if not taken[key] then
-      found = more_telling(found, compare_entry(state, key, nil, value, precision))
+      found = more_telling(found, compare_entry(state, key, nil, value, single))
     end
   end
   partners[right] = nil
@@ -147,17 +91,16 @@ local function compare_tables(state, left, right, precision)
 end
 
 local function compare_arrays(state, left, right)
-  return compare_entry(state, "dtype", left.dtype, right.dtype, DOUBLE)
-    or compare_entry(state, "shape", left.shape, right.shape, DOUBLE)
-    or compare_tables(state, left:totable(), right:totable(),
-      SINGLE_DTYPES[left.dtype] and SINGLE or DOUBLE)
+  return compare_entry(state, "dtype", left.dtype, right.dtype)
+    or compare_entry(state, "shape", left.shape, right.shape)
+    or compare_tables(state, left:totable(), right:totable(), contents.has_single(left))
 end
 
-function compare_values(state, left, right, precision)
+function compare_values(state, left, right, single)
   if left == right then return nil end
   local kind = type(left) == type(right) and type(left)
-  if kind == "number" then return compare_numbers(state, left, right, precision) end
-  if kind == "table" then return compare_tables(state, left, right, precision) end
+  if kind == "number" then return compare_numbers(state, left, right, single) end
+  if kind == "table" then return compare_tables(state, left, right, single) end
   if serial.isarray(left) and serial.isarray(right) then
     return compare_arrays(state, left, right)
   end
@@ -169,10 +112,8 @@ end
 
 ---@param left any
 ---@param right any
----@param sources {operands: table, results: any[]} the values that the two were computed from
----@param tolerance? number
+---@param is_rounding? mpilua.RoundingRule without it, nothing is put down to rounding
 ---@return mpilua.Difference? difference nil if they are equal
-return function(left, right, sources, tolerance)
-  local state = { keys = {}, open = {}, sources = sources, tolerance = tolerance }
-  return compare_values(state, left, right, DOUBLE)
+return function(left, right, is_rounding)
+  return compare_values({ keys = {}, open = {}, is_rounding = is_rounding }, left, right)
 end

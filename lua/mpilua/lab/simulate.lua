@@ -1,93 +1,15 @@
--- Runs a collective over pretend ranks, taking each step from the schedule of the real call.
+-- lab.simulate: plays one collective over pretend ranks, and hands back its result and its trace.
 local apply = require "mpilua.lab.apply"
 local arguments = require "mpilua.arguments"
 local caption = require "mpilua.lab.caption"
-local serial = require "mpilua.serial"
 local new_trace = require "mpilua.lab.trace"
+local play = require "mpilua.lab.play"
 
-local SCHEDULES = { reduce = "reduce", allreduce = "reduce", scan = "scan", exscan = "exscan" }
-
----A value that a rank holds at some point: its input, the operator's result, or one handed on.
----@class (exact) mpilua.Node
----@field value any
----@field rank integer who holds it
----@field round integer 0 for an input
----@field first? integer the ranks it covers; nil if it covers none
----@field last? integer
----@field has_initial? boolean whether the initial value of an exscan went into it
----@field left? mpilua.Node
----@field right? mpilua.Node
----@field source? mpilua.Node where it was handed on from
-
----@class (exact) mpilua.Run
----@field name string
----@field size integer
----@field rounds integer
----@field nodes mpilua.Node[] in the order they came to be
----@field results mpilua.Node[] by rank list position; a reduction has only the first
----@field calls integer
-
-local function add(run, node)
-  run.nodes[#run.nodes + 1] = node
-  return node
-end
-
--- Raises the bare cause.
-local function combine(run, op, left, right, rank, round)
-  local ok, result = apply.protected(op, left.value, right.value)
-  if not ok then
-    error(("the operator raised on rank %d: %s\n  left:  %s\n  right: %s"):format(rank,
-      arguments.cause(result), caption.line(left, 70), caption.line(right, 70)), 0)
-  end
-  run.calls = run.calls + 1
-  return add(run, {
-    value = result, rank = rank, round = round, left = left, right = right,
-    first = left.first or right.first, last = right.last, has_initial = left.has_initial,
-  })
-end
-
-local function hand_on(run, source, rank, round)
-  source = source or {}
-  return add(run, {
-    value = source.value, rank = rank, round = round, source = source.rank and source,
-    first = source.first, last = source.last, has_initial = source.has_initial,
-  })
-end
-
-local function play_round(run, op, held, round, initial)
-  local schedule, schedule_step, after = SCHEDULES[run.name], serial.internal.schedule_step, {}
-  for rank = 0, run.size - 1 do
-    local _, sender, placement = schedule_step(schedule, run.size, rank, round)
-    local node, received = held[rank + 1], sender and held[sender + 1]
-    if placement == "replace" then
-      node = hand_on(run, received or initial, rank, round)
-    elseif received and placement == "right" then
-      node = combine(run, op, node, received, rank, round)
-    elseif received then
-      node = combine(run, op, received, node, rank, round)
-    end
-    after[rank + 1] = node
-  end
-  return after
-end
-
-local function play(run, op, values, initial_value)
-  local held, initial = {}, nil
-  for rank = 0, run.size - 1 do
-    held[rank + 1] =
-      add(run, { value = values[rank + 1], rank = rank, round = 0, first = rank, last = rank })
-  end
-  if initial_value ~= nil then
-    initial = { value = initial_value, has_initial = true }
-    if run.size > 1 then held[1] = combine(run, op, initial, held[1], 0, 0) end
-  end
-  for round = 1, run.rounds do held = play_round(run, op, held, round, initial) end
-  run.results = SCHEDULES[run.name] == "reduce" and { held[1] } or held
-end
+local IS_SCAN = { reduce = false, allreduce = false, scan = true, exscan = true }
 
 ---@return string? cause
 local function check_arguments(name, values, op, options)
-  if not SCHEDULES[name] then
+  if IS_SCAN[name] == nil then
     return 'the collective must be "reduce", "allreduce", "scan" or "exscan", not '
       .. arguments.brief(name)
   end
@@ -117,14 +39,17 @@ return function(name, values, op, options)
   end
   if cause then error("lab.simulate: " .. cause, 2) end
 
-  local rounds = serial.internal.schedule_rounds(SCHEDULES[name], size)
-  local run = { name = name, size = size, rounds = rounds, nodes = {}, calls = 0, results = {} }
-  local ok, failure = pcall(play, run, op, copies, initial)
-  if not ok then error("lab.simulate: " .. arguments.cause(failure), 2) end
+  local run = play(name, op, copies --[[@as any[] ]], size --[[@as integer]], initial)
+  local raised = run.raised
+  if raised then
+    error(("lab.simulate: the operator raised on rank %d: %s\n  left:  %s\n  right: %s"):format(
+      raised.rank, arguments.cause(raised.error), caption.line(raised.left, 70),
+      caption.line(raised.right, 70)), 2)
+  end
 
   -- The caller may change the result without changing what the trace shows.
   local results = {}
   for i, node in ipairs(run.results) do results[i] = apply.copy(node.value) end
-  if SCHEDULES[name] == "reduce" then return results[1], new_trace(run) end
-  return results, new_trace(run)
+  if IS_SCAN[name] then return results, new_trace(run) end
+  return results[1], new_trace(run)
 end

@@ -24,6 +24,27 @@ local lab = {}
 ---@field counterexamples table<string, mpilua.Counterexample> By law, for each that fails.
 ---@field rounding table<string, mpilua.Counterexample> By law, for each that holds up to rounding.
 
+---@class mpilua.VerifyOptions
+---@field of fun(run: any[]): any Makes the operand of a rank from its items, which may be none.
+---@field expect fun(items: any[]): any The right answer for all the items, computed plainly.
+---@field data any[]|fun(size: integer): any[] A list of items, or a function that makes one.
+---@field finish? fun(result: any): any Turns the result of the reduction into the answer.
+---@field equal? fun(got: any, expected: any): any Compares answers in place of the lab.
+---@field tolerance? number The relative difference that counts as float rounding; 0 for none.
+---@field seed? integer 1 by default.
+---@field cases? integer How many cases to try; 1000 by default.
+
+---@class mpilua.WrongAnswer
+---@field runs any[][] The items of each rank.
+---@field got? any
+---@field expected? any
+---@field error? any What `of`, the operator, `finish` or `equal` raised.
+
+---What `lab.verify` found. Print it to read it.
+---@class mpilua.Verification
+---@field ok boolean
+---@field counterexample? mpilua.WrongAnswer Unless `ok`.
+
 ---The steps of a simulated collective. It prints as a tree.
 ---@class mpilua.Trace
 ---@field calls integer How often the operator was called, on all ranks together.
@@ -37,6 +58,14 @@ local Trace = {}
 ---@param options? mpilua.CheckOptions
 ---@return mpilua.Report
 function lab.check(op, samples, options) end
+
+---Tries whether an operator gives the right answer. Cuts lists of items into runs for 1 to 16
+---pretend ranks, makes each run an operand with `of`, reduces, applies `finish`, and compares with
+---`expect` of the whole list. A counterexample is shrunk until no item or rank can be dropped.
+---@param op mpilua.Reducer
+---@param options mpilua.VerifyOptions `of`, `expect` and `data` are needed.
+---@return mpilua.Verification
+function lab.verify(op, options) end
 
 ---Runs a collective over one pretend rank for each value, on the schedule of the real call.
 ---@param name "reduce"|"allreduce"|"scan"|"exscan"

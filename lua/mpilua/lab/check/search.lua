@@ -1,7 +1,7 @@
 -- Looks for a small case that breaks a law. Samples are never taken apart to make them smaller: the
 -- pieces might not be valid operands, and would blame the operator for what it never gets.
 local apply = require "mpilua.lab.apply"
-local laws = require "mpilua.lab.laws"
+local laws = require "mpilua.lab.check.laws"
 local show = require "mpilua.show"
 
 ---Samples that may be combined with each other, the shortest to read first.

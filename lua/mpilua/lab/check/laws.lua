@@ -1,6 +1,7 @@
 -- The laws that lab.check tries, and how one case of a law is judged.
 local apply = require "mpilua.lab.apply"
 local compare = require "mpilua.lab.compare"
+local rounding = require "mpilua.lab.rounding"
 
 ---An operand's letter, "e" for the identity, or a pair of terms to give to the operator.
 ---@alias mpilua.Term string|mpilua.Term[]
@@ -44,11 +45,11 @@ laws.letters = { a, b, c }
 local POSITIONS = { a = 1, b = 2, c = 3 }
 
 -- Once the operator has raised, the finding says so and nothing more is computed.
-local function evaluate(subject, term, finding, sources)
+local function evaluate(subject, term, finding, results)
   if term == e then return subject.identity end
   if POSITIONS[term] then return finding.operands[POSITIONS[term]] end
-  local left = evaluate(subject, term[1], finding, sources)
-  local right = evaluate(subject, term[2], finding, sources)
+  local left = evaluate(subject, term[1], finding, results)
+  local right = evaluate(subject, term[2], finding, results)
   if finding.raised then return nil end
   local ok, result = apply.protected(subject.op, left, right)
   if not ok then
@@ -57,21 +58,21 @@ local function evaluate(subject, term, finding, sources)
   end
   -- Such an operator obeys every law, so no counterexample would give it away.
   if result == nil and left ~= nil and right ~= nil then subject.returns_nil = true end
-  sources.results[#sources.results + 1] = result
+  results[#results + 1] = result
   return result
 end
 
 local function judge_equation(subject, equation, operands)
   local finding = { operands = operands, equation = equation }
-  local sources = { operands = operands, results = {} }
-  local left = evaluate(subject, equation[1], finding, sources)
-  local right = evaluate(subject, equation[2], finding, sources)
+  local results = {}
+  local left = evaluate(subject, equation[1], finding, results)
+  local right = evaluate(subject, equation[2], finding, results)
   if finding.raised then return finding end
   finding.left, finding.right = left, right
   if subject.equal then
     return not subject.equal(apply.copy(left), apply.copy(right)) and finding or nil
   end
-  local difference = compare(left, right, sources, subject.tolerance)
+  local difference = compare(left, right, rounding.of_law(operands, results, subject.tolerance))
   if not difference then return nil end
   if difference.opaque then
     error(("lab.check: cannot compare results that hold a %s; give the option equal")

@@ -1,6 +1,6 @@
 -- What lab.check returns, and how it reads.
 local arguments = require "mpilua.arguments"
-local laws = require "mpilua.lab.laws"
+local laws = require "mpilua.lab.check.laws"
 local show = require "mpilua.show"
 
 local WIDTH = 80
