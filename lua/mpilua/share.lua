@@ -23,16 +23,44 @@ local function measure(paths)
   return sizes
 end
 
+---A rank's part of one file, as offsets.
+---@class mpilua.Portion
+---@field path string
+---@field from integer
+---@field to integer
+---@field size integer Of the whole file.
+
 -- The files count as one run of bytes; a rank's block of it may span several of them.
-local function portions_of(rank, ranks, paths, sizes)
+---@param rank integer
+---@param ranks integer
+---@param paths any
+---@return mpilua.Portion[]? portions
+---@return integer[]|string sizes of all the files; or the cause of a failure
+function share.portions(rank, ranks, paths)
+  if type(paths) == "string" then paths = { paths } end
+  local sizes, cause = measure(paths)
+  if not sizes then return nil, cause --[[@as string]] end
   local starts = serial.offsets(sizes)
   local first, last = serial.partition(starts[#starts], ranks, rank)
   local portions = {}
   for i, size in ipairs(sizes) do
     local from, to = math.max(first - 1 - starts[i], 0), math.min(last - starts[i], size)
-    if from < to then portions[#portions + 1] = { paths[i], from, to, size } end
+    if from < to then
+      portions[#portions + 1] = { path = paths[i], from = from, to = to, size = size }
+    end
   end
-  return portions
+  return portions, sizes
+end
+
+-- iconv would take an empty name for the locale's encoding, which may differ from host to host.
+---@param name any nil passes
+---@return string? cause
+function share.check_encoding(name)
+  if name == nil then return nil end
+  if type(name) == "string" and name:find("^%w%g*$") and serial.internal.knows_encoding(name) then
+    return nil
+  end
+  return "the option encoding must be a name that iconv knows, not " .. arguments.brief(name)
 end
 
 -- Errors leave the rank out: a bad file is bad on all of them, and equal errors are reported once.
@@ -41,12 +69,13 @@ end
 ---@param paths string|string[]
 ---@param options? mpilua.LinesOptions
 function share.lines(rank, ranks, paths, options)
-  if type(paths) == "string" then paths = { paths } end
-  local sizes, cause = nil, arguments.check_options(options, { skip = "count" })
-  if not cause then sizes, cause = measure(paths) end
-  if not sizes then error("lines failed: " .. cause, 2) end
-  local skip = options and options.skip or 0
-  return serial.internal.iterate_lines(portions_of(rank, ranks, paths, sizes), skip)
+  local cause = arguments.check_options(options, { skip = "count", encoding = "any" })
+  if options == nil then options = {} end
+  cause = cause or share.check_encoding(options.encoding)
+  if cause then error("lines failed: " .. cause, 2) end
+  local portions, why_not = share.portions(rank, ranks, paths)
+  if not portions then error("lines failed: " .. why_not, 2) end
+  return serial.internal.iterate_lines(portions, options.encoding, options.skip or 0)
 end
 
 local function count_up(last, previous)

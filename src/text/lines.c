@@ -1,111 +1,127 @@
 #include "text/lines.h"
 
-#include <lauxlib.h>
+#include <errno.h>
+#include <string.h>
 
-#include "text/reader.h"
+#include "text/walk.h"
 
-#define UPVALUE_WALK lua_upvalueindex(1)
-#define UPVALUE_PORTIONS lua_upvalueindex(2)
-#define UPVALUE_PATH lua_upvalueindex(3)
+/* How far every rank looks for the end of a file's first line. */
+enum { LONGEST_FIRST_LINE = 64 * 1024 };
 
 typedef struct {
-  Reader reader;
-  lua_Integer skip;
-  lua_Integer portions_begun;
-  bool is_over;
-} Walk;
+  Walk walk;
+  char line_end;
+} Lines;
 
-static const char walk_type[] = "mpilua.lines";
-
-static int push_complaint(lua_State *L, const char *path, const Complaint *complaint) {
-  lua_pushfstring(L, "'%s' %s", path, complaint->text);
-  return 1;
-}
-
-int lines_file_size(lua_State *L) {
-  const char *path = luaL_checkstring(L, 1);
-  int64_t size;
-  Complaint complaint;
-  if (reader_measure(path, &size, &complaint)) {
-    lua_pushinteger(L, size);
-    return 1;
+/* Moves past the next `byte` without keeping what lies before it, or gives up once past `end`. */
+static ReaderStatus pass(Reader *reader, char byte, int64_t end) {
+  ReaderStatus status;
+  while ((status = reader_has_more(reader, end)) == READER_MORE) {
+    Span rest = reader_rest(reader);
+    const char *found = memchr(rest.data, byte, rest.size);
+    reader->cursor += found ? (size_t)(found - (char *)rest.data) + 1 : rest.size;
+    if (found) break;
   }
-  lua_pushnil(L);
-  return 1 + push_complaint(L, path, &complaint);
+  return status;
 }
 
-static void end_walk(Walk *walk) {
-  walk->is_over = true;
-  reader_free(&walk->reader);
-}
-
-static int close_walk(lua_State *L) {
-  end_walk(luaL_checkudata(L, 1, walk_type));
-  return 0;
-}
-
-static void fail(lua_State *L, Walk *walk) {
-  end_walk(walk);
-  push_complaint(L, lua_tostring(L, UPVALUE_PATH), &walk->reader.complaint);
-  luaL_error(L, "lines failed: %s", lua_tostring(L, -1));
-}
-
-static int64_t integer_entry(lua_State *L, int position) {
-  lua_rawgeti(L, -1, position);
-  int64_t value = lua_tointeger(L, -1);
-  lua_pop(L, 1);
-  return value;
-}
-
-static void begin_next_portion(lua_State *L, Walk *walk) {
-  if (lua_rawgeti(L, UPVALUE_PORTIONS, ++walk->portions_begun) == LUA_TTABLE) {
-    Portion portion = {integer_entry(L, 2), integer_entry(L, 3), integer_entry(L, 4), walk->skip};
-    lua_rawgeti(L, -1, 1);
-    lua_replace(L, UPVALUE_PATH);
-    if (!reader_open(&walk->reader, lua_tostring(L, UPVALUE_PATH), portion)) fail(L, walk);
-  } else {
-    end_walk(walk);
+static bool find_first_line_end(Reader *reader, char *line_end) {
+  for (*line_end = '\n';;) {
+    Span rest = reader_rest(reader);
+    size_t size = rest.size < LONGEST_FIRST_LINE ? rest.size : LONGEST_FIRST_LINE;
+    if (memchr(rest.data, '\n', size)) return true;
+    if (memchr(rest.data, '\r', size)) *line_end = '\r';
+    if (*line_end == '\r' || size == LONGEST_FIRST_LINE || reader_holds_the_end(reader))
+      return true;
+    if (!reader_extend(reader, 0)) return false;
   }
-  lua_pop(L, 1);
 }
 
-static int next_line(lua_State *L) {
-  Walk *walk = lua_touserdata(L, UPVALUE_WALK);
-  while (!walk->is_over) {
-    Line line;
-    ReaderStatus status = walk->reader.is_open ? reader_next(&walk->reader, &line) : READER_END;
-    if (status == READER_LINE) {
-      lua_pushlstring(L, line.text, line.length);
-      lua_pushvalue(L, UPVALUE_PATH);
-      lua_pushinteger(L, line.offset);
-      return 3;
-    }
-    if (status == READER_FAILED) fail(L, walk);
-    begin_next_portion(L, walk);
+/* CR ends lines only in a file that has no LF at all: elsewhere it is part of a line, as in the
+ * output of a progress bar. */
+static bool choose_line_end(Lines *lines) {
+  Reader *reader = &lines->walk.reader;
+  if (!find_first_line_end(reader, &lines->line_end)) return false;
+  if (lines->line_end == '\n') return true;
+  ReaderStatus line_feed = pass(reader, '\n', INT64_MAX);
+  if (line_feed == READER_MORE) lines->line_end = '\n';
+  return line_feed != READER_FAILED && reader_seek(reader, reader->text_offset);
+}
+
+/* Brings a whole line into the window. It comes with its end, if it has one. */
+static bool load_line(Lines *lines, Span *line) {
+  Reader *reader = &lines->walk.reader;
+  for (size_t searched = 0;; searched = line->size) {
+    *line = reader_rest(reader);
+    const char *end = memchr((char *)line->data + searched, lines->line_end, line->size - searched);
+    if (end) line->size = (size_t)(end - (char *)line->data) + 1;
+    if (end || reader_holds_the_end(reader)) return true;
+    if (!reader_extend(reader, 0)) return false;
   }
-  lua_pushnil(L);
-  return 1;
 }
 
-static void push_walk(lua_State *L, lua_Integer skip) {
-  static const luaL_Reg metamethods[] = {
-      {"__close", close_walk}, {"__gc", close_walk}, {NULL, NULL}};
-  Walk *walk = lua_newuserdatauv(L, sizeof *walk, 0);
-  *walk = (Walk){.skip = skip};
-  if (luaL_newmetatable(L, walk_type)) luaL_setfuncs(L, metamethods, 0);
-  lua_setmetatable(L, -2);
+static bool take_line(Lines *lines, Span *line) {
+  Reader *reader = &lines->walk.reader;
+  bool is_first = reader_position(reader) == reader->text_offset;
+  if (!load_line(lines, line)) return false;
+  const char *text = line->data;
+  reader->cursor += line->size;
+  if (text[line->size - 1] == lines->line_end)
+    line->size -= line->size > 1 && text[line->size - 2] == '\r' ? 2 : 1;
+  else if (is_first && memchr(text, '\r', line->size))
+    return complain(&reader->complaint, "ends its lines with CR alone, and the first is longer "
+                                        "than 64 KiB; convert it to LF first");
+  return true;
+}
+
+/* Every reader of a file goes through the lines to skip, which may reach into any portion. Those
+ * that start in its own it takes whole, so that they are checked like any other. */
+static bool skip_lines(Lines *lines, int64_t count) {
+  Reader *reader = &lines->walk.reader;
+  ReaderStatus status = READER_MORE;
+  Span line;
+  for (; count > 0 && status == READER_MORE; count--) {
+    if (reader_position(reader) < reader->begin)
+      status = pass(reader, lines->line_end, reader->end);
+    else if ((status = reader_has_more(reader, reader->end)) == READER_MORE)
+      if (!take_line(lines, &line)) return false;
+  }
+  return status != READER_FAILED;
+}
+
+static bool begin(lua_State *L, Walk *walk) {
+  Lines *lines = (Lines *)walk;
+  Reader *reader = &walk->reader;
+  if (!choose_line_end(lines)) return false;
+  reader->reads_ahead = true;
+  if (!skip_lines(lines, lua_tointeger(L, WALK_SETTING))) return false;
+  if (reader_position(reader) >= reader->begin) return true;
+  /* A line starts at `begin` only if the byte before it ends one. */
+  return reader_seek(reader, reader->begin - 1) &&
+         pass(reader, lines->line_end, reader->end) != READER_FAILED;
+}
+
+static bool convert(Reader *reader, Span *line, int64_t offset) {
+  if (encoding_convert(&reader->encoding, line)) return true;
+  if (errno == ENOMEM)
+    return complain(&reader->complaint, "has a line too long for the memory that is left");
+  return complain(&reader->complaint,
+                  "is not valid %s in the line at byte %lld; give its right encoding",
+                  reader->encoding.name, (long long)offset);
+}
+
+static ReaderStatus next(lua_State *L, Walk *walk, int64_t *offset) {
+  Reader *reader = &walk->reader;
+  ReaderStatus status = reader_has_more(reader, reader->end);
+  if (status != READER_MORE) return status;
+  *offset = reader_position(reader);
+  Span line;
+  if (!take_line((Lines *)walk, &line) || !convert(reader, &line, *offset)) return READER_FAILED;
+  lua_pushlstring(L, line.data, line.size);
+  return READER_MORE;
 }
 
 int lines_iterate(lua_State *L) {
-  luaL_checktype(L, 1, LUA_TTABLE);
-  lua_settop(L, 2);
-  push_walk(L, luaL_checkinteger(L, 2));
-  lua_pushvalue(L, 3);
-  lua_pushvalue(L, 1);
-  lua_pushnil(L);
-  lua_pushcclosure(L, next_line, 3);
-  lua_pushnil(L);
-  lua_pushnil(L);
-  lua_pushvalue(L, 3);
-  return 4;
+  static const WalkMethods methods = {"lines", sizeof(Lines), begin, next, NULL};
+  return walk_iterate(L, &methods);
 }

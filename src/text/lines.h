@@ -1,14 +1,11 @@
-/* The iterator behind comm:lines. */
+/* The iterator behind comm:lines. It gives the lines that start within a portion, so portions that
+ * tile a file give each line once, and it looks past a portion only to finish the last one. */
 #ifndef MPILUA_TEXT_LINES_H
 #define MPILUA_TEXT_LINES_H
 
 #include <lua.h>
 
-/* file_size(path) -> size, or nil and why the file cannot be shared out */
-int lines_file_size(lua_State *L);
-
-/* iterate_lines(portions, skip) -> what a generic `for` takes, closing value and all.
- * A portion is {path, begin, end, file_size}. */
+/* iterate_lines(portions, encoding, lines_to_skip_in_each_file), as in walk.h */
 int lines_iterate(lua_State *L);
 
 #endif

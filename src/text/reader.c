@@ -1,203 +1,145 @@
 #include "text/reader.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "text/signature.h"
+#include "text/unpack.h"
 
 /* Large reads inside the portion; small ones outside, where a line usually ends soon. */
 enum { LARGE_READ = 256 * 1024, SMALL_READ = 4096 };
-
-static const char changed[] = "changed size while it was being read";
-
-static bool complain(Complaint *complaint, const char *text) {
-  snprintf(complaint->text, sizeof complaint->text, "%s", text);
-  return false;
-}
-
-static bool complain_of_error(Complaint *complaint, int error) {
-  snprintf(complaint->text, sizeof complaint->text, "cannot be read: %s", strerror(error));
-  return false;
-}
-
-static int64_t smaller(int64_t a, int64_t b) {
-  return a < b ? a : b;
-}
-
-/* Should a pipe take the file's place, opening it must not wait for a writer. */
-static int open_for_reading(const char *path) {
-  return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
-/* Files such as those under /proc claim to be empty and are not. */
-static bool check_empty(const char *path, Complaint *complaint) {
-  int descriptor = open_for_reading(path);
-  if (descriptor < 0) return complain_of_error(complaint, errno);
-  char byte;
-  bool empty = read(descriptor, &byte, 1) <= 0;
-  close(descriptor);
-  return empty || complain(complaint, "does not tell its size; copy it to a plain file first");
-}
-
-bool reader_measure(const char *path, int64_t *size, Complaint *complaint) {
-  struct stat status;
-  if (stat(path, &status) != 0) return complain_of_error(complaint, errno);
-  if (S_ISDIR(status.st_mode))
-    return complain(complaint, "is a folder; list the files in it with mpi.glob");
-  if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
-    return complain(complaint, "is a pipe or socket, which ranks cannot share; save it to a file");
-  if (!S_ISREG(status.st_mode)) return complain(complaint, "is a device, not a file");
-  *size = status.st_size;
-  return *size > 0 || check_empty(path, complaint);
-}
-
-static int64_t position(const Reader *reader) {
-  return reader->window_offset + (int64_t)reader->cursor;
-}
 
 static int64_t window_end(const Reader *reader) {
   return reader->window_offset + (int64_t)reader->window.size;
 }
 
-static void move_to(Reader *reader, int64_t offset) {
-  if (offset < reader->window_offset || offset > window_end(reader)) {
-    reader->window_offset = offset;
-    reader->window.size = 0;
-  }
-  reader->cursor = (size_t)(offset - reader->window_offset);
+static void empty_window(Reader *reader, int64_t offset) {
+  reader->window_offset = reader->file.position = offset;
+  reader->window.size = reader->cursor = 0;
 }
 
-/* Drops what lies before the cursor, and reads `count` more bytes or up to the end of the file. */
-static bool read_more(Reader *reader, int64_t count) {
+static void drop_passed_bytes(Reader *reader) {
+  if (reader->cursor == 0) return;
+  Span rest = reader_rest(reader);
+  memmove(reader->window.data, rest.data, rest.size);
+  reader->window_offset = reader_position(reader);
+  reader->window.size = rest.size;
+  reader->cursor = 0;
+}
+
+/* Adds at least `least` bytes, or up to the end, and takes up to `most` if they come at once. */
+static bool read_more(Reader *reader, size_t least, size_t most) {
+  drop_passed_bytes(reader);
   Buffer *window = &reader->window;
-  if (reader->cursor > 0) {
-    window->size -= reader->cursor;
-    memmove(window->data, window->data + reader->cursor, window->size);
-    reader->window_offset = position(reader);
-    reader->cursor = 0;
-  }
-  size_t missing = (size_t)smaller(count, reader->portion.file_size - window_end(reader));
-  if (!buffer_reserve(window, missing))
+  size_t enough = window->size + least;
+  size_t full = window->size + most;
+  if (!buffer_reserve(window, most + INPUT_LEAST_ROOM))
     return complain(&reader->complaint, "has a line too long for the memory that is left");
-  while (missing > 0) {
-    ssize_t got =
-        pread(reader->descriptor, window->data + window->size, missing, window_end(reader));
-    if (got < 0 && errno == EINTR) continue;
-    if (got < 0) return complain_of_error(&reader->complaint, errno);
-    if (got == 0) return complain(&reader->complaint, changed);
+  while (window->size < enough && !reader_holds_the_end(reader)) {
+    size_t room = full - window->size < INPUT_LEAST_ROOM ? INPUT_LEAST_ROOM : full - window->size;
+    int64_t got = reader->input->read(reader->input, window->data + window->size, room);
+    if (got == INPUT_FAILED) return false;
     window->size += (size_t)got;
-    missing -= (size_t)got;
+    if (got == 0) reader->text_size = window_end(reader);
   }
   return true;
 }
 
-static int64_t next_read_size(const Reader *reader) {
+static size_t next_read_size(const Reader *reader) {
   int64_t from = window_end(reader);
-  bool inside = from >= reader->portion.begin - 1 && from < reader->portion.end;
+  bool inside = reader->reads_ahead && from >= reader->begin - 1 && from < reader->end;
   /* Outside, reads grow with the line, so that a long one does not take thousands of them. */
-  int64_t wanted = inside ? reader->portion.end - from : from - position(reader);
-  return wanted < SMALL_READ ? SMALL_READ : smaller(wanted, LARGE_READ);
+  int64_t wanted = inside ? reader->end - from : from - reader_position(reader);
+  return wanted < SMALL_READ ? SMALL_READ : wanted > LARGE_READ ? LARGE_READ : (size_t)wanted;
 }
 
-static const unsigned char *find_line_feed(const Reader *reader, size_t from) {
-  return memchr(reader->window.data + from, '\n', reader->window.size - from);
+bool reader_extend(Reader *reader, size_t count) {
+  size_t usual = next_read_size(reader);
+  return read_more(reader, count ? count : 1, count > usual ? count : usual);
 }
 
-/* Moves past the next line feed without keeping the line, or gives up at the portion's end. */
-static bool pass_line_feed(Reader *reader) {
-  const unsigned char *feed;
-  while (!(feed = find_line_feed(reader, reader->cursor))) {
+static bool start_filters(Reader *reader) {
+  const char *compression = reader->compression;
+  input_drop_filters(&reader->input);
+  empty_window(reader, 0);
+  reader->text_size = INT64_MAX;
+  if (compression &&
+      !(strcmp(compression, "gzip") == 0 ? unpack_with_zlib(&reader->input)
+                                         : unpack_with_libarchive(&reader->input, compression)))
+    return false;
+  return !reader->encoding.needs_filter || encoding_add_filter(&reader->encoding, &reader->input);
+}
+
+bool reader_seek(Reader *reader, int64_t offset) {
+  if (offset > reader->text_size) offset = reader->text_size;
+  bool is_behind = offset < reader->window_offset;
+  if (reader->is_filtered && is_behind && !start_filters(reader)) return false;
+  if (!reader->is_filtered && (is_behind || offset > window_end(reader)))
+    empty_window(reader, offset);
+  while (offset > window_end(reader) && !reader_holds_the_end(reader)) {
     reader->cursor = reader->window.size;
-    if (position(reader) >= reader->portion.end) return true;
-    if (!read_more(reader, next_read_size(reader))) return false;
+    if (!read_more(reader, 1, LARGE_READ)) return false;
   }
-  reader->cursor = (size_t)(feed - reader->window.data) + 1;
+  reader->cursor =
+      offset < window_end(reader) ? (size_t)(offset - reader->window_offset) : reader->window.size;
   return true;
 }
 
-/* Brings a whole line into the window, and tells its length with the line feed, if it has one. */
-static bool load_line(Reader *reader, size_t *length) {
-  size_t searched = 0;
-  const unsigned char *feed;
-  while (!(feed = find_line_feed(reader, reader->cursor + searched))) {
-    *length = searched = reader->window.size - reader->cursor;
-    if (window_end(reader) == reader->portion.file_size) return true;
-    if (!read_more(reader, next_read_size(reader))) return false;
-  }
-  *length = (size_t)(feed - reader->window.data) + 1 - reader->cursor;
-  return true;
+static bool read_head(Reader *reader) {
+  return read_more(reader, SIGNATURE_BYTES, SIGNATURE_BYTES);
 }
 
-static bool take_line(Reader *reader, Line *line) {
-  size_t length;
-  if (!load_line(reader, &length)) return false;
-  const char *text = (const char *)reader->window.data + reader->cursor;
-  *line = (Line){text, length, position(reader)};
-  reader->cursor += length;
-  if (text[length - 1] == '\n')
-    line->length -= length > 1 && text[length - 2] == '\r' ? 2 : 1;
-  else if (line->offset == reader->text_offset && memchr(text, '\r', length))
-    return complain(&reader->complaint, "ends its lines with CR alone; convert it to LF first");
-  return true;
-}
-
-static bool check_signature(Reader *reader) {
-  if (!read_more(reader, SIGNATURE_BYTES)) return false;
-  const char *objection = signature_objection(reader->window.data, reader->window.size);
-  if (objection) return complain(&reader->complaint, objection);
-  reader->text_offset = (int64_t)signature_mark_length(reader->window.data, reader->window.size);
-  move_to(reader, reader->text_offset);
-  return true;
-}
-
-/* Every reader of a file goes through the lines to skip, which may reach into any portion. Those
- * that start in its own it takes whole, so that they are checked like any other. */
-static bool skip_lines(Reader *reader) {
-  const Portion *portion = &reader->portion;
-  Line line;
-  for (int64_t i = 0; i < portion->skip && position(reader) < portion->end; i++)
-    if (!(position(reader) < portion->begin ? pass_line_feed(reader) : take_line(reader, &line)))
-      return false;
+static bool check_head(Reader *reader) {
+  const unsigned char *head = reader->window.data;
+  size_t size = reader->window.size < SIGNATURE_BYTES ? reader->window.size : SIGNATURE_BYTES;
+  const Encoding *encoding = &reader->encoding;
+  const char *objection = signature_objection(head, size);
+  if (objection) return complain(&reader->complaint, "%s", objection);
+  if (reader->compression && signature_is_tar(head, size))
+    return complain(&reader->complaint, "is a tar archive; unpack it first");
+  reader->cursor = signature_mark_length(head, size);
+  reader->text_offset = reader_position(reader);
+  if (reader->text_offset > 0 && encoding->name && !encoding->is_utf8 && !encoding->needs_filter)
+    return complain(&reader->complaint, "is marked as UTF-8, but the option encoding says %s",
+                    encoding->name);
   return true;
 }
 
 bool reader_open(Reader *reader, const char *path, Portion portion) {
   reader_close(reader);
-  *reader = (Reader){.portion = portion, .window = reader->window};
+  *reader = (Reader){.encoding = reader->encoding,
+                     .input = &reader->file.input,
+                     .begin = portion.begin,
+                     .end = portion.end,
+                     .text_size = portion.file_size,
+                     .window = reader->window};
   reader->window.size = 0;
-  reader->descriptor = open_for_reading(path);
-  if (reader->descriptor < 0) return complain_of_error(&reader->complaint, errno);
-  reader->is_open = true;
-  if (!check_signature(reader) || !skip_lines(reader)) return false;
-  if (position(reader) >= portion.begin) return true;
-  /* A line starts at `begin` only if the byte before it is a line feed. */
-  move_to(reader, portion.begin - 1);
-  return pass_line_feed(reader);
+  if (!input_open_file(&reader->file, path, portion.file_size, &reader->complaint) ||
+      !read_head(reader))
+    return false;
+  reader->compression = signature_compression(reader->window.data, reader->window.size);
+  reader->is_filtered = reader->compression || reader->encoding.needs_filter;
+  if (!reader->is_filtered) return check_head(reader);
+  int64_t middle = portion.file_size / 2;
+  reader->begin = 0;
+  reader->end = portion.begin <= middle && middle < portion.end ? INT64_MAX : 0;
+  return reader->end == 0 || (start_filters(reader) && read_head(reader) && check_head(reader));
 }
 
-/* Readers that saw different sizes cut different ranges, and would lose lines or repeat them. */
-static bool check_size(Reader *reader) {
-  struct stat status;
-  if (fstat(reader->descriptor, &status) != 0) return complain_of_error(&reader->complaint, errno);
-  return status.st_size == reader->portion.file_size || complain(&reader->complaint, changed);
-}
-
-ReaderStatus reader_next(Reader *reader, Line *line) {
-  if (position(reader) >= reader->portion.end)
-    return check_size(reader) ? READER_END : READER_FAILED;
-  return take_line(reader, line) ? READER_LINE : READER_FAILED;
+ReaderStatus reader_has_more(Reader *reader, int64_t end) {
+  if (reader_position(reader) < end) {
+    if (reader->cursor == reader->window.size && !reader_extend(reader, 0)) return READER_FAILED;
+    if (reader->cursor < reader->window.size) return READER_MORE;
+  }
+  return input_check_size(&reader->file) ? READER_END : READER_FAILED;
 }
 
 void reader_close(Reader *reader) {
-  if (reader->is_open) close(reader->descriptor);
-  reader->is_open = false;
+  input_drop_filters(&reader->input);
+  input_close_file(&reader->file);
 }
 
 void reader_free(Reader *reader) {
   reader_close(reader);
+  encoding_close(&reader->encoding);
   buffer_free(&reader->window);
 }

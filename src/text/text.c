@@ -4,11 +4,14 @@
 
 #include "text/lines.h"
 #include "text/paths.h"
+#include "text/walk.h"
 
 static const luaL_Reg functions[] = {{"glob", paths_glob}, {NULL, NULL}};
 
-static const luaL_Reg internal_functions[] = {
-    {"file_size", lines_file_size}, {"iterate_lines", lines_iterate}, {NULL, NULL}};
+static const luaL_Reg internal_functions[] = {{"file_size", walk_file_size},
+                                              {"knows_encoding", walk_knows_encoding},
+                                              {"iterate_lines", lines_iterate},
+                                              {NULL, NULL}};
 
 void text_open(lua_State *L) {
   luaL_setfuncs(L, functions, 0);

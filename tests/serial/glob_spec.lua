@@ -24,6 +24,26 @@ describe("glob", function()
     assert.same({ "a.log", "notes.txt" }, names "{notes.txt,a.*,a.log}")
   end)
 
+  it("looks at any depth with **, but not through links or into hidden folders", function()
+    local files = { "a.gz", "x/b.gz", "x/y/z/c.gz", "x/y/d.txt", "x/{[*,\\/e.gz", "x/.git/f.gz" }
+    for _, name in ipairs(files) do
+      local path = launch.quote(folder .. "/deep/" .. name)
+      assert(os.execute(('mkdir -p "$(dirname %s)" && touch %s'):format(path, path)))
+    end
+    assert(os.execute(("ln -s .. %s/deep/x/up"):format(launch.quote(folder))))
+    local function found(pattern) return (table.concat(names(pattern), " "):gsub("deep/", "")) end
+    assert.equal("a.gz x/b.gz x/y/z/c.gz x/{[*,\\/e.gz", found "deep/**/*.gz")
+    assert.equal("a.gz x/b.gz x/y/z/c.gz x/{[*,\\/e.gz", found "{deep,none}/**/**/*.gz")
+    assert.equal("x/y/d.txt x/y/z/c.gz", found "**/y/**/*.{gz,txt}")
+    assert.equal("x/y/d.txt x/y/z x/y/z/c.gz", found "deep/x/y/**")
+    assert.equal("x/y/ x/y/z/", found "deep/x/y/**/")
+    assert.equal("", found "deep/a.gz/**")
+    local here = require("lfs").currentdir()
+    finally(function() require("lfs").chdir(here) end)
+    require("lfs").chdir(folder .. "/deep/x/y")
+    assert.same({ "d.txt", "z", "z/c.gz" }, mpi.glob "**")
+  end)
+
   it("gives an empty list if nothing matches", function()
     assert.same({}, names "*.npy")
     assert.same({}, names "missing/*")
@@ -33,7 +53,9 @@ describe("glob", function()
   it("raises rather than miss files", function()
     assert(os.execute(("ln -s loop %s/run1/loop"):format(launch.quote(folder))))
     assert.error_matches(function() names "run1/loop/*" end, "cannot list '.*run1/loop'")
-    assert.error_matches(function() names "**/*.csv" end, "'**' is not supported", 1, true)
+    for _, pattern in ipairs { "**.csv", "run**/x", "**/a/***", "{a/**/b,c}" } do
+      assert.error_matches(function() names(pattern) end, "'**' must be a whole level", 1, true)
+    end
     assert.error_matches(function() names "a\0*" end, "zero byte")
   end)
 end)

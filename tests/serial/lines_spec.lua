@@ -61,6 +61,9 @@ describe("lines", function()
     assert.same({ "", "a", "", "" }, texts_of "\na\r\n\r\n\n")
     assert.same({ "é", BOM .. "b" }, texts_of(BOM .. "é\n" .. BOM .. "b"))
     assert.same({ "caf\xE9", "a\0b", "a\rb" }, texts_of "caf\xE9\na\0b\na\rb\n")
+    assert.same({ "a", "", "b" }, texts_of "a\r\rb\r")
+    assert.same({ "b" }, texts_of(BOM .. "a\rb", { skip = 1 }))
+    assert.same({ ("9%\r"):rep(1e5) .. "done" }, texts_of(("9%\r"):rep(1e5) .. "done\n"))
     assert.same({ "BZh9 is how bzip2 starts" }, texts_of "BZh9 is how bzip2 starts")
     assert.same({}, texts_of "")
     assert.same({}, texts_of(BOM))
@@ -88,6 +91,14 @@ describe("lines", function()
       for _, size in ipairs { 1, 2, 3, 5, 8, total + 2 } do
         assert.same(expected, read_as(size, paths, { skip = skip }))
       end
+    end
+  end)
+
+  it("cuts a file with CR alone as it does one with LF", function()
+    for _, text in ipairs { "a\n\nbc\n\n\ndef", ("x"):rep(9000) .. ("\nword"):rep(9) .. "\n" } do
+      local expected = read_serially({ file_with(text) }, 1)
+      local path = file_with((text:gsub("\n", "\r")))
+      for size = 1, 14 do assert.same(expected, read_as(size, path, { skip = 1 })) end
     end
   end)
 
@@ -121,7 +132,7 @@ describe("lines", function()
       local path, found = file_with(text), 0
       local before = bytes_read()
       for _ in lines(20, 40, path) do found = found + 1 end
-      assert.is_true(bytes_read() - before < 100000 + 10000)
+      assert.is_true(bytes_read() - before < 100000 + (count > 0 and 10000 or 80000))
       assert.equal(count, found)
     end
   end)
@@ -144,26 +155,54 @@ describe("lines", function()
   it("names the encoding that it cannot read", function()
     assert_refused("input.txt' is UTF-16", file_with "\xFF\xFEa\0\n\0")
     assert_refused("is UTF-16", file_with "\xFE\xFF\0a\0\n")
-    assert_refused("is UTF-16", file_with "a\0b\0\n\0")
-    assert_refused("is UTF-16", file_with "\0a\0b\0\n")
+    assert_refused('encoding = "UTF-16LE"', file_with "a\0b\0\n\0")
+    assert_refused('encoding = "UTF-16BE"', file_with "\0a\0b\0\n")
     assert_refused("is UTF-32", file_with "\xFF\xFE\0\0a\0\0\0")
-    assert_refused("CR alone", file_with "a\rb\r")
-    assert_refused("CR alone", file_with "a\r")
-    assert_refused("CR alone", file_with "a\rb\r", { skip = 1 })
+    assert_refused("CR alone", file_with(("a"):rep(70000) .. "\rb\r"))
+    assert_refused("CR alone", file_with(("a"):rep(70000) .. "\rb\r"), { skip = 1 })
   end)
 
-  it("names the compression, on every rank and whatever the file is called", function()
-    local path = file_with(("some text\n"):rep(100))
-    local modules = { gzip = "gzip", bzip2 = "bz2", xz = "lzma" }
-    for format, module in pairs(modules) do
-      local packed = launch.shell(("%s -c 'import sys, %s as m; sys.stdout.buffer.write(%s)' <%s")
-        :format(os.getenv("MPILUA_PYTHON"), module, "m.compress(sys.stdin.buffer.read())", path))
-      local packed_path = file_with(packed.stdout, "packed.txt")
+  it("converts to UTF-8, and cuts a file if its encoding allows", function()
+    local samples = {
+      { "CP1252", "Größe € ÿ", 3 }, { "KOI8-R", "да", 3 }, { "UTF-8", "é", 3 },
+      { "CP1255", "שלום", 3 }, { "UTF-16", "Ċ上😀", 1 }, { "UTF-16BE", "a", 1 },
+      { "UTF-32", "😀", 1 }, { "SHIFT_JIS", "ポ表", 1 }, { "ISO-2022-JP", "日本", 1 },
+      { "IBM037", "aé", 1 },
+    }
+    for _, sample in ipairs(samples) do
+      local encoding, word, readers = table.unpack(sample)
+      local text = (word .. "\n"):rep(20001)
+      local path = file_with(launch.shell("iconv -f UTF8 -t " .. encoding, { stdin = text }).stdout)
+      local found, busy = {}, 0
       for rank = 0, 2 do
-        assert.error_matches(function() lines(rank, 3, packed_path)() end,
-          "lines failed: '.*packed.txt' is compressed with " .. format)
+        local before = #found
+        for line in lines(rank, 3, path, { encoding = encoding }) do
+          found[#found + 1] = line .. "\n"
+        end
+        if #found > before then busy = busy + 1 end
       end
+      assert.is_true(text == table.concat(found), encoding)
+      assert.equal(readers, busy, encoding)
     end
+  end)
+
+  it("follows the byte order of each file", function()
+    local paths = { file_with("\xFE\xFF\0a", "big"), file_with("\xFF\xFEb\0", "little") }
+    assert.same({ paths[1] .. ":0:a", paths[2] .. ":0:b" },
+      read_as(1, paths, { encoding = "UTF-16" }))
+  end)
+
+  it("refuses text that is not in the encoding", function()
+    local function refused(message, text, encoding)
+      assert_refused(message, file_with(text), { encoding = encoding })
+    end
+    refused("not valid UTF-8 in the line at byte 2", "a\ncaf\xE9\n", "UTF-8")
+    refused("not valid CP1252", "\x81", "CP1252")
+    refused("not valid UTF-16LE at byte 4", "a\0\n\0b", "UTF-16LE")
+    refused("not valid UTF-16LE at byte 2", "a\0\0\xDCb\0", "UTF-16LE")
+    refused("is marked as UTF-8", BOM .. "é", "latin1")
+    refused("is UTF-16", "\xFF\xFEa\0", "latin1")
+    for _, name in ipairs { "klingon", "", 8, "UTF-8\0" } do refused("iconv knows", "a", name) end
   end)
 
   it("refuses what is no plain file, without waiting on it", function()

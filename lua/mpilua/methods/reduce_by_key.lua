@@ -4,30 +4,13 @@
 -- the operands in rank order.
 local mpi = require "mpilua"
 local arguments = require "mpilua.arguments"
+local hash = require "mpilua.key_hash"
 local helpers = require("mpilua.serial").internal
 local step = require "mpilua.workflow.step"
 
 local NAME = "reduce_by_key"
 local FAN_IN = 16
 local IMMUTABLE = { boolean = true, number = true, string = true }
-
-local hash_string, math_type = helpers.hash, math.type
-
-local function hash(key)
-  if type(key) == "string" then return hash_string(key) end
-  if math_type(key) == "integer" then
-    -- Fibonacci hashing, twice, so that keys at any stride spread evenly.
-    local mixed = key * 0x9E3779B97F4A7C15
-    return (mixed ~ mixed >> 32) * 0x9E3779B97F4A7C15 >> 32
-  end
-  if math_type(key) == "float" then
-    -- Only a __pairs can give 1.0 as a key; it must meet the 1 of other ranks.
-    local whole = math.tointeger(key)
-    return whole and hash(whole) or hash_string(string.pack("<d", key))
-  end
-  if type(key) == "boolean" then return key and 1 or 0 end
-  step.reject("keys must be strings, numbers or booleans", key)
-end
 
 -- The entries for each of `width` ranks from `base` on, as lists in which keys and values take
 -- turns: these are smaller than maps, and need no hashing to build or to rebuild.
