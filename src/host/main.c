@@ -45,7 +45,9 @@ static int run_lua(void) {
   script_run(L, &options);
   if (options.prompt) {
     monitor_end_script();
-    int status = prompt_run(L);
+    Buffer preamble = options_as_lua(&options);
+    int status = prompt_run(L, (const char *)preamble.data);
+    buffer_free(&preamble);
     if (status != 0) return status;
   }
   ending_close_state(L);

@@ -174,3 +174,40 @@ void options_parse(Options *options, int count, char **words) {
   options->words[options->count] = NULL;
   check_combination(options);
 }
+
+/* Appends `before`, and then the text as a Lua string. */
+static void append_quoted(Buffer *code, const char *before, const char *text, size_t size) {
+  fatal_check_memory(buffer_format(code, "%s\"", before));
+  for (size_t i = 0; i < size; i++) {
+    unsigned char byte = (unsigned char)text[i];
+    const char *format = byte < ' ' ? "\\%03d" : strchr("\"\\", byte) ? "\\%c" : "%c";
+    fatal_check_memory(buffer_format(code, format, byte));
+  }
+  fatal_check_memory(buffer_format(code, "\""));
+}
+
+static void append_action(Buffer *code, Action action) {
+  const char *text = action.text;
+  if (action.kind == ACTION_EXECUTE) {
+    append_quoted(code, "assert(load(", text, strlen(text));
+    fatal_check_memory(buffer_format(code, "))()\n"));
+  } else if (action.kind == ACTION_REQUIRE) {
+    size_t length = strcspn(text, "=");
+    const char *module = text[length] ? text + length + 1 : text;
+    append_quoted(code, "_G[", text, length);
+    append_quoted(code, "] = require(", module, strlen(module));
+    fatal_check_memory(buffer_format(code, ")\n"));
+  }
+}
+
+Buffer options_as_lua(const Options *options) {
+  Buffer code = {0};
+  fatal_check_memory(buffer_format(&code, "%s", ""));
+  for (int i = 0; i < options->action_count; i++) append_action(&code, options->actions[i]);
+  if (!options->script) return code;
+  for (int i = options->script; i < options->count; i++)
+    append_quoted(&code, i == options->script ? "arg = { [0] = " : ", ", options->words[i],
+                  strlen(options->words[i]));
+  fatal_check_memory(buffer_format(&code, " }\nassert(loadfile(arg[0]))(table.unpack(arg))\n"));
+  return code;
+}

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "base/buffer.h"
+
 typedef enum { ACTION_EXECUTE, ACTION_REQUIRE, ACTION_WARNINGS } ActionKind;
 
 /* One of -e, -l and -W, which take effect in the order given. */
@@ -36,5 +38,7 @@ typedef struct {
 extern const char options_help[];
 
 void options_parse(Options *options, int count, char **words);
+/* Lua code that does what -e, -l and the script do, for the caller to free. */
+Buffer options_as_lua(const Options *options);
 
 #endif

@@ -15,6 +15,8 @@ typedef enum {
   /* From rank 0. */
   FRAME_READ,       /* the prompt to show */
   FRAME_CANDIDATES, /* the answer to FRAME_COMPLETE */
+  FRAME_REMEMBER,   /* a statement for the history */
+  FRAME_EDIT,       /* a path; the answer is a FRAME_LINE with what went wrong */
   FRAME_MARKED,     /* every rank has marked the end of its output */
   FRAME_OUTPUT,
   FRAME_ERROR,

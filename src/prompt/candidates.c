@@ -1,6 +1,6 @@
+/* One pass finds their number and common start; the list has columns as wide as the longest. */
 #include "prompt/candidates.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { MOST_LISTED = 200, GAP = 2 };
@@ -30,14 +30,15 @@ Candidates candidates_parse(char *lines) {
   return candidates;
 }
 
-void candidates_list(const Candidates *candidates, int screen_width) {
+void candidates_list(const Candidates *candidates, FILE *screen, int screen_width) {
   int width = (int)candidates->longest + GAP;
   size_t per_row = screen_width > width ? (size_t)((screen_width - 1) / width) : 1;
   const char *name = candidates->names;
   for (size_t i = 0; i < candidates->count && i < MOST_LISTED; i++) {
-    printf("%s%-*.*s", i % per_row == 0 ? "\n" : "", width, (int)line_length(name), name);
+    fprintf(screen, "%s%-*.*s", i % per_row == 0 ? "\n" : "", width, (int)line_length(name), name);
     name += line_length(name) + 1;
   }
-  if (candidates->count > MOST_LISTED) printf("\nand %zu more", candidates->count - MOST_LISTED);
-  putchar('\n');
+  if (candidates->count > MOST_LISTED)
+    fprintf(screen, "\nand %zu more", candidates->count - MOST_LISTED);
+  fputc('\n', screen);
 }

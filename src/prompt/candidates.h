@@ -2,7 +2,7 @@
 #ifndef MPILUA_PROMPT_CANDIDATES_H
 #define MPILUA_PROMPT_CANDIDATES_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 typedef struct {
   char *names; /* each ended by '\n' */
@@ -16,6 +16,6 @@ typedef struct {
 Candidates candidates_parse(char *lines);
 
 /* Prints them in columns, below the line being edited. */
-void candidates_list(const Candidates *candidates, int screen_width);
+void candidates_list(const Candidates *candidates, FILE *screen, int screen_width);
 
 #endif

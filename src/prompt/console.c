@@ -58,9 +58,31 @@ void console_serve(int connection, Frame frame, const char *text) {
   static const Frame answers[] = {
       [INPUT_LINE] = FRAME_LINE, [INPUT_CANCELLED] = FRAME_CANCELLED, [INPUT_ENDED] = FRAME_ENDED};
   static Buffer line;
-  if (frame != FRAME_READ) return;
-  Input input = input_read(text, &(Completer){ask_for_completion, &connection}, &line);
-  connection_send(connection, answers[input], line.data, line.size);
+  if (frame == FRAME_REMEMBER) {
+    input_remember(text);
+  } else if (frame == FRAME_EDIT) {
+    input_edit_file(text, &line);
+    connection_send(connection, FRAME_LINE, line.data, line.size);
+  } else {
+    Input input = input_read(text, &(Completer){ask_for_completion, &connection}, &line);
+    connection_send(connection, answers[input], line.data, line.size);
+  }
+}
+
+void console_remember(const char *statement) {
+  if (front_end >= 0)
+    connection_send(front_end, FRAME_REMEMBER, statement, strlen(statement));
+  else
+    input_remember(statement);
+}
+
+void console_edit_file(const char *path, Buffer *complaint) {
+  if (front_end < 0) {
+    input_edit_file(path, complaint);
+    return;
+  }
+  connection_send(front_end, FRAME_EDIT, path, strlen(path));
+  while (connection_receive(front_end, complaint) == FRAME_INTERRUPT) continue;
 }
 
 void console_write(int descriptor, const char *text, size_t size) {

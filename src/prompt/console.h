@@ -12,6 +12,9 @@ bool console_open(void);
 void console_close(void);
 
 Input console_read(const char *prompt, const Completer *completer, Buffer *line);
+/* As in input.h. */
+void console_remember(const char *statement);
+void console_edit_file(const char *path, Buffer *complaint);
 /* To STDOUT_FILENO or STDERR_FILENO. */
 void console_write(int descriptor, const char *text, size_t size);
 

@@ -26,6 +26,7 @@
 static struct {
   EditLine *line;
   History *history;
+  FILE *screen;    /* never closed, as the descriptor is not ours */
   locale_t locale; /* for editing only: Lua's patterns and numbers stay in the C locale */
   const char *prompt;
   const Completer *completer;
@@ -61,6 +62,7 @@ static int read_character(EditLine *line, wchar_t *character) {
   (void)line;
   mbstate_t state = {0};
   char byte = 0;
+  fflush(editor.screen);
   while (read_byte(&byte)) {
     size_t length = mbrtowc(character, &byte, 1, &state);
     if (length <= 1) return 1;
@@ -86,7 +88,7 @@ static unsigned char offer(char *lines) {
   } else if (candidates.count > 1) {
     int columns = 0;
     el_get(editor.line, EL_GETTC, "co", &columns, NULL);
-    candidates_list(&candidates, columns);
+    candidates_list(&candidates, editor.screen, columns);
     return CC_REDISPLAY;
   }
   return CC_REFRESH;
@@ -139,7 +141,9 @@ static locale_t terminal_locale(void) {
 bool editor_open(void) {
   editor.locale = terminal_locale();
   locale_t previous = uselocale(editor.locale);
-  editor.line = el_init("mpilua", stdin, stdout, stderr);
+  /* Not `stdout`, which may have been replaced by a stream without a descriptor. */
+  editor.screen = fdopen(STDOUT_FILENO, "w");
+  if (editor.screen) editor.line = el_init("mpilua", stdin, editor.screen, editor.screen);
   if (editor.line) {
     editor.history = history_open();
     el_set(editor.line, EL_PROMPT, current_prompt);
@@ -164,9 +168,16 @@ static Input edit(Buffer *line) {
   int count = 0;
   const char *text = el_gets(editor.line, &count);
   if (editor.cancelled) return INPUT_CANCELLED;
-  if (!text || !buffer_format(line, "%.*s", (int)strcspn(text, "\n"), text)) return INPUT_ENDED;
-  if (editor.history) history_remember(editor.history, (const char *)line->data);
+  if (!text || !buffer_format(line, "%s", text)) return INPUT_ENDED;
+  /* A recalled statement has newlines of its own. */
+  if (line->size > 0 && line->data[line->size - 1] == '\n') line->data[--line->size] = '\0';
   return INPUT_LINE;
+}
+
+void editor_remember(const char *statement) {
+  locale_t previous = uselocale(editor.locale);
+  if (editor.history) history_remember(editor.history, statement);
+  uselocale(previous);
 }
 
 Input editor_read(const char *prompt, const Completer *completer, Buffer *line) {
@@ -179,7 +190,7 @@ Input editor_read(const char *prompt, const Completer *completer, Buffer *line) 
   el_set(editor.line, EL_PREP_TERM, 1);
   Input input = edit(line);
   el_set(editor.line, EL_PREP_TERM, 0);
-  fflush(stdout);
+  fflush(editor.screen);
   uselocale(previous);
   return input;
 }

@@ -24,5 +24,6 @@ void editor_close(void);
 
 /* As input_read, but appends to `line`. */
 Input editor_read(const char *prompt, const Completer *completer, Buffer *line);
+void editor_remember(const char *statement);
 
 #endif

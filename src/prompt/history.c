@@ -1,3 +1,6 @@
+/* The file is plain lines, and a line that starts with a tab continues the statement before it. It
+ * is only ever appended to: libedit's own saving rewrites it, which loses the statements of a
+ * second session, and all of them if it is killed midway. */
 #include "prompt/history.h"
 
 #include <fcntl.h>
@@ -8,10 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { REMEMBERED_LINES = 1000 };
+#include "base/buffer.h"
+#include "launch/relay.h"
 
-/* The file is plain lines and only ever appended to. libedit's own saving rewrites it, which loses
- * the lines of a second sitting, and all of them if it is killed midway. */
+enum { REMEMBERED_STATEMENTS = 1000 };
+
 static char path[PATH_MAX];
 
 static void choose_path(void) {
@@ -31,13 +35,18 @@ static bool enter(History *lines, const char *line) {
 static void load(History *lines) {
   FILE *file = fopen(path, "re");
   if (!file) return;
-  char *line = NULL;
-  size_t capacity = 0;
-  while (getline(&line, &capacity, file) > 0) {
-    line[strcspn(line, "\n")] = '\0';
-    enter(lines, line);
+  Buffer statement = {0};
+  for (int byte = 0; (byte = getc(file)) != EOF;) {
+    int next = byte == '\n' ? getc(file) : '\t';
+    if (next == '\t') {
+      buffer_format(&statement, "%c", byte);
+      continue;
+    }
+    ungetc(next, file);
+    if (statement.size > 0) enter(lines, (const char *)statement.data);
+    statement.size = 0;
   }
-  free(line);
+  buffer_free(&statement);
   fclose(file);
 }
 
@@ -45,17 +54,22 @@ History *history_open(void) {
   History *lines = history_init();
   if (!lines) return NULL;
   HistEvent event;
-  history(lines, &event, H_SETSIZE, REMEMBERED_LINES);
+  history(lines, &event, H_SETSIZE, REMEMBERED_STATEMENTS);
   history(lines, &event, H_SETUNIQUE, 1);
   choose_path();
   load(lines);
   return lines;
 }
 
-void history_remember(History *lines, const char *line) {
-  if (!enter(lines, line)) return;
+void history_remember(History *lines, const char *statement) {
+  statement += strspn(statement, "\t");
+  if (!enter(lines, statement)) return;
   int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (file < 0) return;
-  dprintf(file, "%s\n", line);
+  Buffer text = {0};
+  for (const char *next = statement; *next; next++)
+    buffer_format(&text, *next == '\n' ? "%c\t" : "%c", *next);
+  if (buffer_format(&text, "\n")) relay_write(file, text.data, text.size);
+  buffer_free(&text);
   close(file);
 }

@@ -1,4 +1,4 @@
-/* The lines typed in this sitting and in earlier ones. */
+/* The statements typed in this session and in earlier ones. */
 #ifndef MPILUA_PROMPT_HISTORY_H
 #define MPILUA_PROMPT_HISTORY_H
 
@@ -7,7 +7,7 @@
 /* With the end of the saved file in it; NULL if memory runs out. Free it with history_end. */
 History *history_open(void);
 
-/* Saves the line at once, unless it is blank or repeats the last. */
-void history_remember(History *lines, const char *line);
+/* Saves it at once, unless it is blank or repeats the last. */
+void history_remember(History *lines, const char *statement);
 
 #endif

@@ -1,9 +1,13 @@
+/* A terminal goes to the line editor; anything else is read byte by byte, so that signals count. */
 #include "prompt/input.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "launch/relay.h"
@@ -41,4 +45,42 @@ Input input_read(const char *prompt, const Completer *completer, Buffer *line) {
   Input input = editing ? editor_read(prompt, completer, line) : read_plainly(line);
   if (input != INPUT_LINE) relay_write(STDOUT_FILENO, "\n", 1);
   return input;
+}
+
+void input_remember(const char *statement) {
+  if (editing) editor_remember(statement);
+}
+
+static const char *choose_editor(void) {
+  static const char *const variables[] = {"EDITOR", "VISUAL"};
+  for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    const char *editor = getenv(variables[i]);
+    if (editor && *editor) return editor;
+  }
+  return "vi";
+}
+
+/* The variable is a command that may have options, while the path is never read by the shell. An
+ * editor must not take piped statements for keys. */
+static int run_editor(const char *editor, const char *path) {
+  Buffer command = {0};
+  if (!buffer_format(&command, "%s \"$1\"%s", editor, isatty(STDIN_FILENO) ? "" : " </dev/null"))
+    return -1;
+  char *words[] = {"sh", "-c", (char *)command.data, "sh", (char *)path, NULL};
+  pid_t child = 0;
+  int status = -1;
+  if (posix_spawn(&child, "/bin/sh", NULL, NULL, words, environ) == 0)
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  buffer_free(&command);
+  return status;
+}
+
+void input_edit_file(const char *path, Buffer *complaint) {
+  const char *editor = choose_editor();
+  complaint->size = 0;
+  if (run_editor(editor, path) != 0)
+    buffer_format(complaint, "the editor '%s' failed, so nothing was run; EDITOR names it", editor);
+  /* Both were the editor's. */
+  signals_take(SIGCHLD);
+  signals_take(SIGINT);
 }

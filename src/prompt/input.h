@@ -9,4 +9,10 @@
 Input input_read(const char *prompt, const Completer *completer, Buffer *line);
 void input_close(void);
 
+/* Adds a whole statement to the history, if lines are being edited. */
+void input_remember(const char *statement);
+/* Runs the user's editor on a file, whose path is absolute. Leaves `complaint` empty if it
+ * succeeds. */
+void input_edit_file(const char *path, Buffer *complaint);
+
 #endif

@@ -1,6 +1,10 @@
+/* Each is a thin wrapper around the console, the control communicator or Ctrl-C. */
 #include "prompt/primitives.h"
 
+#include <fcntl.h>
 #include <lauxlib.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,6 +39,37 @@ static int read_line(lua_State *L) {
     lua_pushboolean(L, false);
   else
     lua_pushnil(L);
+  return 1;
+}
+
+static int remember(lua_State *L) {
+  console_remember(luaL_checkstring(L, 1));
+  return 0;
+}
+
+/* The front end does not follow a statement into another folder, and to an editor an absolute path
+ * is never an option. */
+static int edit_file(lua_State *L) {
+  static Buffer complaint;
+  char folder[PATH_MAX] = ".";
+  const char *path = luaL_checkstring(L, 1);
+  if (*path != '/')
+    path = lua_pushfstring(L, "%s/%s", getcwd(folder, PATH_MAX) ? folder : ".", path);
+  console_edit_file(path, &complaint);
+  if (complaint.size == 0) return 0;
+  lua_pushlstring(L, (const char *)complaint.data, complaint.size);
+  return 1;
+}
+
+static int make_temporary_file(lua_State *L) {
+  static const char suffix[] = ".lua";
+  const char *folder = getenv("TMPDIR");
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/mpilua-XXXXXX%s", folder && *folder ? folder : "/tmp", suffix);
+  int file = mkostemps(path, sizeof suffix - 1, O_CLOEXEC);
+  if (file < 0) return luaL_fileresult(L, false, path);
+  close(file);
+  lua_pushstring(L, path);
   return 1;
 }
 
@@ -102,9 +137,12 @@ static int get_types(lua_State *L) {
 
 void primitives_open(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"read", read_line},           {"write", write_text}, {"mark", get_mark},
-      {"end_output", end_output},    {"wake", wake},        {"watch", watch},
-      {"stoppable", call_stoppably}, {"doomed", is_doomed}, {"fingerprint", fingerprint},
-      {"types", get_types},          {NULL, NULL}};
+      {"read", read_line},        {"remember", remember},
+      {"edit", edit_file},        {"temporary_file", make_temporary_file},
+      {"write", write_text},      {"mark", get_mark},
+      {"end_output", end_output}, {"wake", wake},
+      {"watch", watch},           {"stoppable", call_stoppably},
+      {"doomed", is_doomed},      {"fingerprint", fingerprint},
+      {"types", get_types},       {NULL, NULL}};
   luaL_newlib(L, functions);
 }

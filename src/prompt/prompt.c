@@ -65,16 +65,18 @@ static int run(lua_State *L) {
   open_input(L);
   cancel_open();
   load_prompt(L);
-  lua_insert(L, 1);
-  lua_call(L, 3, 0);
+  lua_insert(L, 2);
+  lua_pushstring(L, lua_touserdata(L, 1));
+  lua_call(L, 4, 0);
   return 0;
 }
 
-int prompt_run(lua_State *L) {
+int prompt_run(lua_State *L, const char *preamble) {
   signals_catch(SIGINT, true);
   lua_pushcfunction(L, run);
+  lua_pushlightuserdata(L, (void *)preamble);
   primitives_open(L);
-  int status = lua_pcall(L, 1, 0, 0);
+  int status = lua_pcall(L, 2, 0, 0);
   console_close();
   signals_release();
   if (status == LUA_OK) return 0;

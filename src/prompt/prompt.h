@@ -11,7 +11,8 @@ int prompt_launch(const Launch *launch);
 
 /* Collective: reads and runs statements until the input ends, handling SIGINT meanwhile. Interrupts
  * must be open, and "mpilua" within reach of `require`. Does not raise. Returns the exit status; if
- * that is not 0, the cause has been reported and the job should be aborted. */
-int prompt_run(lua_State *L);
+ * that is not 0, the cause has been reported and the job should be aborted. `preamble` is the Lua
+ * code with which :save starts a script. */
+int prompt_run(lua_State *L, const char *preamble);
 
 #endif

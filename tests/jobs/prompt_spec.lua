@@ -55,6 +55,14 @@ describe("results", function()
       like = "%[0%-2%] .*int32.*\n%[3%] .*int32.*\n" },
     { "follow the output of every rank", "print 'out' return 1", ("out\n"):rep(4) .. "[0-3] 1\n" },
     { "start on a new line", ":on 3 io.write('no end') and 1", "no end\n[3] 1\n" },
+    { "stay in _", "world.rank // 2, 7\nx = 1\nerror 'no'\n_",
+      like = ".*no\n%[0%-1%] 0\n%[2%-3%] 1\n" },
+    { "stay in _ after a NaN", "0 / 0\n1\n_", "[0-3] nan\n[0-3] 1\n[0-3] 1\n" },
+    { "leave the user's _ alone", "_ = 1\n2\n_", "[0-3] 2\n[0-3] 1\n" },
+    { "go into _ again once it is nil", "_ = nil\n3\n_", "[0-3] 3\n[0-3] 3\n" },
+    { "may use ops and lab", "world:allreduce('x', ops.concat), lab == require 'mpilua.lab'",
+      '[0-3] "xxxx"\ttrue\n' },
+    { "come with warnings", ":on 1 warn 'careful'", "Lua warning: careful\n" },
     { "survive the loss of the globals", "type, pairs, table, string, tostring, load = 1\n{ type }",
       "[0-3] {1}\n" },
   })
@@ -110,6 +118,7 @@ end)
 describe("the command", function()
   sitting({ files = {
     ["my op.lua"] = "\u{FEFF}#!/usr/bin/env mpilua\nloads = (loads or 0) + 1\nreturn loads",
+    ["stats.lua"] = "M = {}\n-- Halves it.\nfunction M.half(x)\n  return x / 2\nend\nreturn M",
     ["bad.lua"] = "\nfunction f(",
     ["fails.lua"] = "\n\nif world.rank == 1 then error 'no' end",
   } }, {
@@ -132,6 +141,25 @@ describe("the command", function()
       like = "associative: no\n[^[]*commutative: no\n[^[]*" },
     { ":check needs arguments", ":check", like = "error: usage: :check op, samples.-\n" },
     { ":check reports bad arguments", ":check 1, 2", like = "%[0%] error: lab.check: .-\n" },
+    { ":check and :verify miss a comma",
+      "function add(a, b) return a + b end\n:check add {1, 2}\n:check mpi.SUM samples\n"
+        .. ":check function(a) return a end {1}\n:verify ops.topk(2) { data = {} }",
+      like = ("error: a comma is missing after the operator; usage: [^\n]*\n"):rep(4) },
+    { ":check hints at a comma before options", ":check add {1, 2}, {}",
+      like = ".*error: .*\nhint: perhaps a comma is missing[^\n]*\n" },
+    { ":check takes an operator made from a table",
+      "function first(list) return list[1] end\n:check first { add }, { 1, 2 }",
+      like = "associative: yes.*" },
+    { ":verify reports once", ":verify math.max, { data = { -1, -2 }, "
+        .. "of = function(run) return math.max(0, table.unpack(run)) end, "
+        .. "expect = function(items) return math.max(table.unpack(items)) end }",
+      like = "right answer: no\n.*got = 0\n.*" },
+    { ":help shows a typed function, whatever came later",
+      "function sum(a)\n  return a\nend\nfunction other(a)\n  return a\nend\n:help sum",
+      "sum is defined at the prompt\nfunction sum(a)\n  return a\nend\n" },
+    { ":help shows a function of a file", "stats = require 'stats'\n:help stats.half",
+      "stats.half is defined at ./stats.lua:3\n-- Halves it.\n"
+        .. "function M.half(x)\n  return x / 2\nend\n" },
     { ":tree may use collectives", ":tree mpi.SUM, world:allgather(111 * world.rank)",
       like = ".*666.*" },
     { ":help lists the commands", ":help", like = ".*:load.*:on.*:time.*:check.*:tree.*" },
@@ -155,6 +183,91 @@ describe("the command", function()
     assert.is_true(#requests > 40)
     local answers = transcript { options = {}, stdin = table.concat(requests) }
     assert.is_nil(answers:match("There is no help[^\n]*"))
+  end)
+end)
+
+describe(":reload", function()
+  local function write(text)
+    return (":on 0 io.open('m.lua', 'w'):write(%q):close()\n"):format(text)
+  end
+  local function version(number)
+    return write(("local M = { count = 0, only_%d = true } M.__index = M "
+      .. "local function bump() M.count = M.count + %d end "
+      .. "function M.run() bump() return M.count end return M"):format(number, number))
+  end
+  sitting({ options = { "-n", 3 } }, {
+    { "updates the table that variables and objects hold",
+      version(1) .. "m = require 'm'; object = setmetatable({}, m)\n" .. version(2)
+        .. ":reload m\nobject.run(), m.count, m.only_1, m == require 'm', m.__index == m",
+      like = ".*\n%[0%-2%] 2\t2\tnil\ttrue\ttrue\n" },
+    { "keeps a module that no longer loads",
+      write("error 'broken'") .. ":reload m\nm == require 'm'",
+      like = ".*m.lua:1: broken.*\n%[0%-2%] true\n" },
+    { "replaces a module that is a function", "package.loaded.m = nil\n"
+        .. write("return function() return 1 end") .. "f = require 'm'\n"
+        .. write("return function() return 2 end") .. ":reload m\nf()", like = ".*\n%[0%-2%] 2\n" },
+    { "names a missing module", ":reload absent", like = "%[0%-2%] error: module 'absent' not.*" },
+    { "needs a module of the user's", ":reload\n:reload mpilua.ops",
+      "error: usage: :reload MODULE\nerror: mpilua.ops is built in\n" },
+  })
+end)
+
+describe(":edit", function()
+  local ODD = "-it's $(odd).lua"
+  sitting({
+    program = { "env", "EDITOR=sh editor.sh", launch.binary },
+    options = { "-n", 2 },
+    files = {
+      ["editor.sh"] = [[! grep -q refuse "$1" &&
+        sed -i 's/10/20/; s/oops oops/30/; s/^end/return 4 &/' "$1"]],
+      [ODD] = "function g() return 10 end",
+      ["bad.lua"] = "return oops oops",
+      ["m.lua"] = "return { f = function() return 10 end }",
+    },
+  }, {
+    { "changes a typed function", "function f()\n  return 10 end\n1\n:edit f\nf()",
+      "[0-1] 1\n[0-1] 20\n" },
+    { "changes the last statement", ":on 1 10\n:help quit\n:edit", like = ".*\n%[1%] 20\n" },
+    { "mends a statement that did not compile", "return oops oops\n:edit",
+      like = "error: [^\n]*\n%[0%-1%] 30\n" },
+    { "mends a file that did not load", ":load bad.lua\n:edit",
+      like = "error: [^\n]*\n%[0%-1%] 30\n" },
+    { "opens a file of any name", ":edit " .. ODD .. "\ng()", "[0-1] 20\n" },
+    { "reloads the module of a function", "m = require 'm'\n:edit m.f\nm.f()", "[0-1] 20\n" },
+    { "starts a new function", ":edit fresh\nfresh()", "[0-1] 4\n" },
+    { "runs nothing if the editor fails", "'refuse'\n:edit",
+      like = '[^\n]*\nerror: the editor [^\n]* failed[^\n]*\n' },
+    { "needs a source", ":edit print", "error: the function print has no source\n" },
+  })
+end)
+
+describe(":save", function()
+  it("writes a script that ends in the same state, under a launcher", function()
+    local folder = launch.folder {
+      ["first.lua"] = "log = { ... }",
+      ["part.lua"] = "local add = 'local'\nif log then return log[1] end\nerror 'past the return'",
+    }
+    local lines = {
+      "function add(x) log[#log + 1] = tostring(x) return #log end",
+      "add(early .. utf.char(65))", "add 'twice'", "add(_ * 10)", "error 'failed'", "no Lua",
+      "local add = nil -- return", "x = add", "(x)('parenthesis')", ":load part.lua", "add(_)",
+      ":on 0,2-3 add [[\nlong\n string]]", ":time add(world:scan(1, mpi.SUM)) + 1 -- comment",
+      "::again:: add 'label'", "::again:: add 'label'", "_ = 'own'", "1, add 'list'", "add(_)",
+      ":check mpi.SUM, { add and 1 }", "world:print(table.concat(log, '|'))", ":save job.lua",
+    }
+    local typed = launch.succeed { cwd = folder, stdin = table.concat(lines, "\n"), options = {
+      "-n", 4, "-i", "-e", 'early = "\\\\"\n', "-l", "utf=utf8", "first.lua", "a \"b\"" } }
+    local saved = launch.succeed { cwd = folder, ranks = 4, args = { "job.lua" } }.stdout
+    assert.matches('a "b"|\\A|twice|30|parenthesis|a "b"|2|label|label|list|own\n', saved, 1, true)
+    assert.matches("> " .. saved .. "> saved 17 statements in job.lua\n", typed.stdout, 1, true)
+  end)
+
+  it("replaces only its own files, and reports one that it cannot write", function()
+    local job = launch.succeed { files = { ["mine.lua"] = "precious" },
+      stdin = ":save mine.lua\n:save job.lua\nx = 1\n:save job.lua\n:save no/job.lua\n:save" }
+    assert.equal("precious", launch.read(job.folder .. "/mine.lua"))
+    assert.matches("\nx = 1\n$", launch.read(job.folder .. "/job.lua"))
+    assert.matches("^error: mine.lua exists.-\nerror: cannot write no/.-\nerror: usage", job.stderr)
   end)
 end)
 
@@ -187,6 +300,11 @@ describe("the prompt", function()
     local files = { ["job.lua"] = "answer = ... + require('mpilua').world.rank" }
     assert.matches("> [0] 40\n[1] 41\n", transcript {
       options = { "-n", 2, "-i", "job.lua", 40 }, files = files, stdin = "answer" }, 1, true)
+  end)
+
+  it("leaves the names ops and lab to a script that has set them", function()
+    local job = { options = { "-i", "-e", "ops = 7" }, stdin = "ops" }
+    assert.matches("> [0] 7\n", transcript(job), 1, true)
   end)
 
   it("reports a statement that the input cuts short", function()

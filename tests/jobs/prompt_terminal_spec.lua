@@ -67,6 +67,7 @@ for _, ranks in ipairs { 1, 3 } do
     local sitting
     lazy_setup(function()
       sitting = terminal.open {
+        program = { "env", "EDITOR=echo editing; head -n 1 >", launch.binary },
         options = { "-i", "-e", "early = coroutine.wrap(function() while true do end end)",
           table.unpack(ranks > 1 and { "-n", ranks } or {}) },
         files = { ["operators/mean.lua"] = "return 'loaded'" },
@@ -78,6 +79,21 @@ for _, ranks in ipairs { 1, 3 } do
       sitting:type("junk" .. CTRL_U .. "+ 24" .. LEFT .. "\127" .. CTRL_A .. "1 ")
       assert.equal(all .. "5\n", sitting:ask(""))
       assert.equal(all .. "5\n", sitting:ask(UP))
+    end)
+
+    it("Up recalls a whole function", function()
+      for _, line in ipairs { "function f()", "  return 1", "end" } do sitting:ask(line) end
+      sitting:ask(UP .. LEFT:rep(#"\nend") .. "2")
+      sitting:type("f()\r")
+      sitting:expect("%] 12\n")
+      sitting:reply()
+    end)
+
+    it("the editor gets the terminal", function()
+      sitting:type(":edit typed\r")
+      sitting:expect("editing\n")
+      assert.equal("", sitting:ask("typed = 'by hand'"))
+      assert.equal(all .. '"by hand"\n', sitting:ask("typed"))
     end)
 
     it("text may be UTF-8 even in the C locale", function()
@@ -100,6 +116,12 @@ for _, ranks in ipairs { 1, 3 } do
         assert.equal(all .. tostring(result) .. "\n", sitting:ask(rest))
       end)
     end
+
+    it("Tab completes a function of the user's after :help", function()
+      sitting:ask("function documented() end")
+      press_tab(sitting, ":help docu")
+      assert.matches("^documented is defined", sitting:ask(""))
+    end)
 
     it("Tab lists the candidates", function()
       press_tab(sitting, "world:allg")
@@ -190,6 +212,14 @@ for _, ranks in ipairs { 1, 3 } do
   end)
 end
 
+it("--tag-output leaves the prompt, the echo and Ctrl-D as they are", function()
+  local sitting <close> = terminal.open { options = { "--tag-output" } }
+  sitting:type("print 'out'\r")
+  assert.equal("print 'out'\n[0] out\n", sitting:reply())
+  sitting:type(CTRL_D)
+  assert.equal(0, (sitting:wait()))
+end)
+
 describe("the history", function()
   it("lasts from one sitting to the next, with two at once and one killed", function()
     local first <close> = terminal.open { options = { "-n", 2 } }
@@ -204,6 +234,14 @@ describe("the history", function()
     assert.equal('[0] "é one"\n', third:ask(UP .. UP))
     assert.equal("'é one'\n'two'\n'é one'\n", launch.read(first.folder .. "/.mpilua_history"))
     assert.equal("600\n", output_of(first, "stat -c %a .mpilua_history"))
+  end)
+
+  it("keeps a statement of several lines whole, after plain lines", function()
+    local first <close> = terminal.open { files = { [".mpilua_history"] = "'old'\n" } }
+    for _, line in ipairs { "1 +", "", "2" } do first:ask(line) end
+    local second <close> = terminal.open { cwd = first.folder }
+    assert.matches("%[0%] 3\n$", second:ask(UP))
+    assert.matches('%[0%] "old"\n$', second:ask(UP .. UP))
   end)
 
   it("goes where MPILUA_HISTORY says, or nowhere", function()

@@ -16,12 +16,15 @@ local function replay(page, sitting)
 end
 
 describe("the transcript", function()
-  it("of the tutorial is what happens, and draws its picture", function()
+  it("of the tutorial is what happens, draws its picture, and ends with a job", function()
     local page = launch.read("docs/tutorial.md")
     local sitting <close> = terminal.open {
       options = { "-n", 5 }, files = { ["mean.lua"] = page:match("```lua\n(.-)```") } }
     replay(page, sitting)
     assert.equal(launch.read("docs/tutorial.svg"), launch.read(sitting.folder .. "/tutorial.svg"))
+    local ranks, output = page:match("%$ mpirun %-n (%d+) mpilua job.lua\n(.-)```")
+    local job = { ranks = tonumber(ranks), args = { "job.lua" }, cwd = sitting.folder }
+    assert.equal(output, launch.succeed(job).stdout)
   end)
 
   it("of the prompt's page is what happens", function()

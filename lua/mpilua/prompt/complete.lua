@@ -1,6 +1,7 @@
 -- What Tab offers, from the state of rank 0. It runs none of the user's code.
 local help = require "mpilua.prompt.help"
 local mpi = require "mpilua"
+local sources = require "mpilua.prompt.sources"
 
 local LONGEST_CHAIN = 100 -- of __index tables, which may form a loop
 local KEYWORDS = {}
@@ -70,6 +71,23 @@ local function file_names(text)
   return text:match("[^/]*$"), names
 end
 
+local function module_names(stem)
+  local names = {}
+  for name in pairs(package.loaded) do
+    if type(name) == "string" and package.searchpath(name, package.path) then names[name] = true end
+  end
+  return stem, names
+end
+
+local function with_own_functions(text, topics, stem, names)
+  local path = text:sub(1, #text - #stem)
+  local owner = path == "" and _G or sources.look_up(path:sub(1, -2))
+  for name, value in pairs(members_of(owner, topics)) do
+    if sources.is_own_function(value) then names[name] = true end
+  end
+  return stem, names
+end
+
 local function command_names(stem)
   local names = {}
   for _, name in ipairs(help.commands) do names[name .. " "] = true end
@@ -81,8 +99,10 @@ local function candidates(text, topics)
   if inner then return candidates(inner, topics) end
   local command, gap, rest = text:match("^%s*:(%a*)(%s*)(.*)$")
   if command and gap .. rest == "" then return command_names(command) end
-  if command == "help" then return topic_names(rest, topics) end
-  if command == "load" then return file_names(rest) end
+  if command == "help" then return with_own_functions(rest, topics, topic_names(rest, topics)) end
+  if command == "edit" then return with_own_functions(rest, topics, file_names(rest)) end
+  if command == "load" or command == "save" then return file_names(rest) end
+  if command == "reload" then return module_names(rest) end
   return names_in_code(text, topics)
 end
 

@@ -2,19 +2,23 @@
 local WIDTH = 79
 
 local COMMANDS = {
-  { ":help [NAME]", "this text, or the documentation of NAME, such as allreduce" },
+  { ":help [NAME]", "this text, or about NAME: allreduce, or your own function" },
+  { ":edit [NAME or FILE]", "edit that function or file, or the last statement; run it" },
   { ":load [FILE]", "run FILE on every rank; without FILE, the last one again" },
+  { ":reload MODULE", "require it again, and update its table in place" },
+  { ":save FILE", "write the statements that succeeded, as a script" },
   { ":on RANKS statement", "run it only on those ranks, such as 0 or 1,3-5" },
   { ":time statement", "run it, and show the time of the slowest and fastest rank" },
   { ":check op, samples", "test whether op is associative and commutative" },
+  { ":verify op, {...}", "test whether op gives the right answer; :help lab.verify" },
   { ":tree op, values", "show each step of a reduction over #values pretend ranks" },
   { ":quit", "leave, as Ctrl-D does" },
 }
 
 local OVERVIEW = [[
-Each statement runs on every rank, with the globals mpi and world. Results show
-once for each distinct value, behind the ranks that have it. Ctrl-C stops a
-statement, and Tab completes a name.
+Each statement runs on every rank, with the globals mpi, world, ops and lab.
+Results show once for each distinct value, behind the ranks that have it; the
+last one is _. Ctrl-C stops a statement, and Tab completes a name.
 
 %s
 

@@ -1,14 +1,14 @@
 -- The parallel prompt. Rank 0 reads a statement, every rank runs it, and rank 0 shows the outcomes.
-local complete = require "mpilua.prompt.complete"
-local definitions = require "mpilua.prompt.definitions"
+local Session = require "mpilua.prompt.session"
 local execute = require "mpilua.prompt.execute"
-local help = require "mpilua.prompt.help"
-local parse = require "mpilua.prompt.parse"
 local report = require "mpilua.prompt.report"
 
 ---What src/prompt/primitives.c provides.
 ---@class (exact) mpilua.PromptNative
 ---@field read fun(prompt: string, complete: function): string|false|nil false on Ctrl-C, nil at end
+---@field remember fun(statement: string) adds it to the history
+---@field edit fun(path: string): string? runs the user's editor, and tells what went wrong
+---@field temporary_file fun(): string?, string? a new, empty ".lua" file, or why there is none
 ---@field write fun(text: string, is_error?: boolean)
 ---@field mark fun(): string rank 0's is the one that `end_output` takes
 ---@field end_output fun(mark: string) collective: what is written next follows all earlier output
@@ -21,70 +21,36 @@ local report = require "mpilua.prompt.report"
 
 local LOCAL_HINT = "hint: a local lasts for one statement; leave out 'local' to keep it\n"
 
----Reads lines until they make a whole statement.
----@param native mpilua.PromptNative
----@param parser mpilua.PromptParser
----@param completer fun(text: string): string
----@return mpilua.PromptStatement?
----@return string? complaint
-local function read_statement(native, parser, completer)
-  local text, complaint
-  while true do
-    local line = native.read(text and ">> " or "> ", completer)
-    if line == false then return nil end
-    if not line then return { quit = true }, complaint end
-    text = (text and text .. "\n" or "") .. line:gsub("\r$", "")
-    local statement, unfinished
-    statement, complaint, unfinished = parse(parser, text)
-    if not unfinished then return statement, complaint end
-  end
-end
-
----Returns a function that deals with whatever concerns only rank 0, until it has a statement for
----all ranks.
----@param native mpilua.PromptNative
----@param size integer
----@return fun(): mpilua.PromptStatement
-local function reader(native, size)
-  local parser, topics = { size = size }, definitions(native.types())
-  local function completer(text) return complete(text, topics) end
-  return function()
-    while true do
-      local statement, complaint = read_statement(native, parser, completer)
-      if complaint then native.write("error: " .. complaint .. "\n", true) end
-      if statement and statement.help then
-        native.write(help.text(topics, statement.help))
-      elseif statement then
-        return statement
-      end
-    end
-  end
-end
-
 ---@param native mpilua.PromptNative
 ---@param mpi mpilua
 ---@param comm mpilua.Comm a duplicate of the world, for the prompt's own traffic
-return function(native, mpi, comm)
+---@param preamble string Lua code that does what the command line did before the prompt
+return function(native, mpi, comm, preamble)
   local world = mpi.world
   rawset(_G, "mpi", mpi)
   rawset(_G, "world", world)
+  for _, name in ipairs { "ops", "lab" } do
+    if rawget(_G, name) == nil then rawset(_G, name, (require("mpilua." .. name))) end
+  end
+  warn("@on")
   local mark = comm:bcast(native.mark())
   native.end_output(mark)
   comm:barrier()
-  local read = comm.rank == 0 and reader(native, comm.size)
-  if read then
+  local session = comm.rank == 0 and Session.new(native, comm.size, preamble)
+  if session then
     native.write(("mpilua %s on %d rank%s. Type :help for help, Ctrl-D to leave.\n")
       :format(mpi.version, comm.size, comm.size == 1 and "" or "s"))
   end
   while true do
-    local statement = read and read()
+    local statement = session and session:next()
     native.wake()
     statement = comm:bcast(statement)
     if statement.quit then return end
     local outcome = execute(native, world, statement)
     native.end_output(mark)
     local outcomes = comm:gather(outcome)
-    if outcomes then
+    if session and outcomes then
+      session:record(outcomes)
       report(native.write, statement, outcomes)
       if statement.declares_local then native.write(LOCAL_HINT, true) end
     end

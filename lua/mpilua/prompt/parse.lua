@@ -1,17 +1,28 @@
 -- Turns what was typed into a statement for all ranks. Only rank 0 parses.
 local ranks = require "mpilua.prompt.ranks"
+local sources = require "mpilua.prompt.sources"
 
 ---@class (exact) mpilua.PromptStatement
----@field source? string Lua code that is known to compile
----@field chunk_name? string
+---@field typed? string all of the text, commands included
+---@field code? string the Lua in it, or in the file
+---@field source? string the chunk to run for that, which is known to compile
+---@field is_expression? boolean
+---@field path? string of the file
+---@field number? integer in the log
 ---@field ranks? table<integer, true> those that run it, if not all
 ---@field timed? boolean
----@field lab? "check"|"tree" the results are the arguments of that command
+---@field lab? "check"|"verify"|"tree" the results are the arguments of that command
+---@field advice? string what to say if that fails, as a comma seems to be missing
+---@field reload? string a module to load again instead
 ---@field declares_local? boolean
 ---@field help? string a topic to explain instead, or ""
+---@field edit? string what to edit instead, or ""
+---@field save? string a file to save the log in instead
 ---@field quit? boolean
+---@field succeeded? boolean this and the next are known once it has run
+---@field sets_result? boolean
 
----@class (exact) mpilua.PromptParser
+---@class mpilua.PromptParser
 ---@field size integer the number of ranks
 ---@field last_file? string
 
@@ -21,6 +32,8 @@ local ranks = require "mpilua.prompt.ranks"
 
 -- A tail call would drop the frame whose line an error is to name.
 local RETURN = "local _no_tail_call <close> = nil return "
+
+local LONGEST_OPERATOR = 4000 -- bytes, in the search for a missing comma
 
 local STATEMENT_WORDS = {}
 for word in ("break do for goto if local repeat return while"):gmatch("%a+") do
@@ -32,10 +45,11 @@ local function is_unfinished(complaint, text)
   return complaint:find("<eof>$") ~= nil
 end
 
-local function compile(source, text, chunk_name)
-  local chunk, complaint = load(source, chunk_name or "=stdin", "t")
-  if chunk then return { source = source, chunk_name = chunk_name or "=stdin" } end
-  return nil, complaint, text and is_unfinished(complaint, text)
+local function compile(text, is_expression)
+  local source = is_expression and RETURN .. text or text
+  local chunk, complaint = load(source, "=stdin", "t")
+  if chunk then return { source = source, code = text, is_expression = is_expression } end
+  return nil, complaint, is_unfinished(complaint, text)
 end
 
 -- Which reading's complaint will make sense to the user?
@@ -47,9 +61,9 @@ end
 ---@type mpilua.PromptParse
 local function parse_lua(_, text)
   if not text:find("%S") then return nil end
-  local expression, complaint, unfinished = compile(RETURN .. text, text)
+  local expression, complaint, unfinished = compile(text, true)
   if expression then return expression end
-  local statement, statement_complaint, statement_unfinished = compile(text, text)
+  local statement, statement_complaint, statement_unfinished = compile(text, false)
   if statement then
     statement.declares_local = text:find("^%s*local%f[^%w_]") ~= nil
     return statement
@@ -97,14 +111,6 @@ function commands.time(parser, text)
   return parse_inner(parser, text, "usage: :time statement", "timed", true)
 end
 
-local function read_file(path)
-  local file <close>, complaint = io.open(path, "rb")
-  if not file then return nil, "cannot open " .. complaint end
-  local text, cause = file:read("a")
-  if not text then return nil, ("cannot read %s: %s"):format(path, cause) end
-  return (text:gsub("^\u{FEFF}", ""):gsub("^#[^\n]*", ""))
-end
-
 local function file_name(text)
   local name = text:match("^(.-)%s*$")
   local home = os.getenv("HOME")
@@ -116,19 +122,60 @@ end
 function commands.load(parser, text)
   local path = text:find("%S") and file_name(text) or parser.last_file
   if not path then return nil, "usage: :load FILE" end
-  local source, complaint = read_file(path)
+  local source, complaint = sources.read(path)
   if not source then return nil, complaint end
   parser.last_file = path
-  return compile(source, nil, "@" .. path)
+  local _, syntax_error = load(source, "@" .. path, "t")
+  if syntax_error then return nil, syntax_error end
+  return { source = source, code = source, path = path }
 end
 
-local LAB_USAGE = { check = "op, samples [, options]", tree = "op, values [, call [, options]]" }
-for name, usage in pairs(LAB_USAGE) do
+function commands.reload(_, text)
+  local name = file_name(text)
+  if name == "" then return nil, "usage: :reload MODULE" end
+  if name:find("^mpilua%f[.\0]") then return nil, name .. " is built in" end
+  local code = ("require(%q)"):format(name)
+  return { source = code, code = code, reload = name }
+end
+
+function commands.edit(_, text)
+  return { edit = file_name(text) }
+end
+
+function commands.save(_, text)
+  if not text:find("%S") then return nil, "usage: :save FILE" end
+  return { save = file_name(text) }
+end
+
+-- Is the text a list of arguments once a comma follows the operator? It may well compile without
+-- one, since `op {1, 2}` is a call.
+local function lacks_comma(text)
+  for position in text:gmatch("()[%s{]") do
+    local head, tail = text:sub(1, position - 1), text:sub(position)
+    if tail:find("^%s*[%w_{]") and load("return (" .. head .. "\n)")
+      and load("return " .. head .. "\n," .. tail) then
+      return true
+    end
+    if position > LONGEST_OPERATOR then break end
+  end
+  return false
+end
+
+local LAB_USAGE = {
+  check = "op, samples [, options]",
+  verify = "op, { of =, expect =, data = }",
+  tree = "op, values [, call [, options]]",
+}
+for name, arguments in pairs(LAB_USAGE) do
   commands[name] = function(_, text)
-    if not text:find("%S") then return nil, ("usage: :%s %s"):format(name, usage) end
-    local statement, complaint, unfinished = compile(RETURN .. text, text)
-    if statement then statement.lab = name end
-    return statement, complaint, unfinished
+    local usage = ("usage: :%s %s"):format(name, arguments)
+    if not text:find("%S") then return nil, usage end
+    local statement, complaint, unfinished = compile(text, true)
+    local advice = not unfinished and lacks_comma(text)
+      and "a comma is missing after the operator; " .. usage or nil
+    if not statement then return nil, advice or complaint, unfinished end
+    statement.lab, statement.advice = name, advice
+    return statement
   end
 end
 

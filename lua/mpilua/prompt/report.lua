@@ -59,6 +59,13 @@ local function failure_text(outcomes, culprit)
   end)
 end
 
+-- With a second argument, `op {...}` may be a call that is meant to make the operator.
+local function advice_text(statement, outcomes, culprit)
+  local is_one_argument = load("return (" .. statement.code .. "\n)")
+  if is_one_argument then return "error: " .. statement.advice .. "\n" end
+  return failure_text(outcomes, culprit) .. "hint: perhaps " .. statement.advice .. "\n"
+end
+
 -- An error from before Ctrl-C may well be why the statement never ended.
 local function interruption_text(outcomes)
   return fold(outcomes, function(outcome)
@@ -76,6 +83,9 @@ return function(write, statement, outcomes)
   for _, outcome in ipairs(outcomes) do
     if outcome.failure then
       local interrupted = outcomes[1].interrupted and outcome.error
+      if statement.advice and not interrupted then
+        return write(advice_text(statement, outcomes, outcome), true)
+      end
       local text = interrupted and interruption_text(outcomes) or failure_text(outcomes, outcome)
       return write(text, true)
     end
