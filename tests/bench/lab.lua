@@ -1,5 +1,7 @@
--- The CPU time of lab.simulate over 10,000 pretend ranks, with printing its trace.
+-- The CPU time of lab.simulate over 10,000 pretend ranks, with printing its trace; and
+-- of lab.check and lab.verify on right operators, which is when they take longest.
 local lab = require "mpilua.lab"
+local ops = require "mpilua.ops"
 
 local RANKS = 10000
 
@@ -24,4 +26,26 @@ for _, name in ipairs { "reduce", "scan", "exscan" } do
     trace:text()
     print(("%-8s %-8s %14d %9.2f"):format(name, label, trace.calls, os.clock() - start))
   end
+end
+
+local function numbers(size)
+  local list = {}
+  for i = 1, size do list[i] = math.random() end
+  return list
+end
+
+local function moments(size) return ops.moments_of(numbers(size)) end
+
+local function time(label, call, ...)
+  collectgarbage()
+  local start = os.clock()
+  call(...)
+  print(("%-32s %9.2f"):format(label, os.clock() - start))
+end
+
+print("\nops.moments                        seconds")
+time("check, with the identity", lab.check, ops.moments, moments, { identity = moments(0) })
+for _, case in ipairs { { "a generator", numbers }, { "100,000 items", numbers(100000) } } do
+  time("verify, " .. case[1], lab.verify, ops.moments,
+    { data = case[2], of = ops.moments_of, expect = ops.moments_of })
 end

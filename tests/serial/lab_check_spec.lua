@@ -1,5 +1,7 @@
 local mpi = require "mpilua.serial"
 local lab = require "mpilua.lab"
+local ops = require "mpilua.ops"
+local problems = require "tests.support.problems"
 
 local function add(a, b) return a + b end
 local function subtract(a, b) return a - b end
@@ -28,13 +30,17 @@ describe("lab.check", function()
       report.counterexamples.associative)
     assert.equal([[
 associative: no
+commutative: no
+
+Not associative:
   a = 1
   b = 1
   c = 1
   op(op(a, b), c) = -1
   op(a, op(b, c)) = 1
   The result would change with the number of ranks.
-commutative: no
+
+Not commutative:
   a = 1
   b = 2
   op(a, b) = -1
@@ -91,6 +97,113 @@ commutative: no
     assert_says("op(a, e) = 0", lab.check(function(_, b) return b end, { 1 }, { identity = 0 }))
   end)
 
+  it("tries the identity against itself, and in the other laws", function()
+    local problem = problems.by_name["log-sum-exp"]
+    local op, options = problem.faults["inf - inf on two empty sides"].op, { identity = -math.huge }
+    for _, samples in ipairs { { 1, 1000, -5 }, function() return math.random() end } do
+      local report = lab.check(op, samples, options)
+      assert.same({ false, false }, { report.identity, report.associative })
+      assert.same({ -math.huge, n = 1 }, report.counterexamples.identity.operands)
+      assert_says("Not an identity:\n  e = -inf\n  op(e, e) = nan\n", report)
+      assert.same({}, lab.check(problem.op, samples, options).counterexamples)
+    end
+    local function weighted(a, b)
+      return { n = a.n + b.n, mean = (a.n * a.mean + b.n * b.mean) // (a.n + b.n) }
+    end
+    assert_says("op(e, e) raised",
+      lab.check(weighted, { { n = 1, mean = 2 } }, { identity = { n = 0, mean = 0 } }))
+  end)
+
+  it("does not blame the other laws for a value that is no identity", function()
+    local report = lab.check(ops.concat, { "a", "b" }, { identity = {} })
+    assert.same({ false, true }, { report.identity, report.associative })
+  end)
+
+  it("points out a NaN that arises from operands without one", function()
+    local report = lab.check(add, { math.huge, -math.huge })
+    assert.is_true(report.associative)
+    assert.same({ math.huge, -math.huge, n = 2 }, report.nan.operands)
+    assert_says("made a NaN from operands that hold none:\n  a = inf\n  b = -inf\n", report)
+    local function pair(x) return { values = mpi.array("float32", { { 1, x } }) } end
+    assert.is_table(lab.check(mpi.PROD, { pair(0), pair(math.huge) }).nan)
+    assert.is_nil(lab.check(add, { 0 / 0, 1 }).nan)
+  end)
+
+  it("mixes the sizes of one shape, if each gives only one operand", function()
+    for _, generate in ipairs {
+      function(size) return size end,
+      function(size) return { mean = size, name = "a", nested = { size } } end,
+      function(size) return mpi.zeros("float64", size < 10 and 2 or size):fill(size) end,
+    } do
+      local report = lab.check(mpi.elementwise(function(a, b)
+        return type(a) == "string" and a or mean(a, b)
+      end), generate)
+      assert.is_false(report.associative)
+      assert_says("so sizes were mixed", report)
+    end
+    assert.same({ associative = true, commutative = true, counterexamples = {}, rounding = {} },
+      lab.check(add, function(size) return size end))
+    local report = lab.check(function(f, g) return function(x) return g(f(x)) end end,
+      function(size) return function(x) return size * x + 1 end end,
+      { equal = function(f, g) return f(3) == g(3) end })
+    assert.same({ true, false }, { report.associative, report.commutative })
+  end)
+
+  it("calls a law untested if no two different samples can meet", function()
+    local function modular(a, b)
+      assert(a.modulus == b.modulus, "two moduli")
+      return { modulus = a.modulus, value = (a.value + b.value) % a.modulus }
+    end
+    local function bytewise_max(a, b)
+      return (a:gsub("()(.)", function(i, x) return mpi.MAX(x, b:sub(i, i)) end))
+    end
+    for _, case in ipairs {
+      { "same shape", mpi.SUM, function(size) return mpi.zeros("int32", size):fill(size) end },
+      { "same shape", mpi.SUM, function(size) return { [size] = 1 } end },
+      { "same shape", bytewise_max, function(size) return ("x"):rep(size) end },
+      { "two moduli", modular, function(size) return { modulus = size + 1, value = size } end },
+      { "samples that differ", mean, { 5 } },
+      { "samples that differ", mpi.SUM, { { 5 }, { 5 } } },
+    } do
+      local report = lab.check(case[2], case[3])
+      assert.same({ true, true }, { report.associative, report.commutative })
+      assert.same({ associative = true, commutative = true }, report.untested)
+      assert.matches("^associative: untested\ncommutative: untested\n\n", tostring(report))
+      assert_says(case[1], report)
+    end
+    assert.is_true(lab.check(add, { 0 }, { identity = 0 }).untested.identity)
+    assert.is_nil(lab.check(add, { 1 }, { identity = 0 }).untested.identity)
+  end)
+
+  it("keeps sizes apart if they give several operands", function()
+    local function modular(a, b) return { a[1], (a[2] + b[2]) % a[1] } end
+    local report = lab.check(modular, function(size) return { size, math.random(size) - 1 } end)
+    assert.same({ associative = true, commutative = true, counterexamples = {}, rounding = {} },
+      report)
+  end)
+
+  it("tries as many cases as it is asked to", function()
+    local many = {}
+    for i = 1, 500 do many[i] = i end
+    for _, samples in ipairs { { 1, 2 }, many, math.random, function(size) return size end } do
+      for _, cases in ipairs { 2, 37, 400 } do
+        local yes = (": yes (%d cases)"):format(cases)
+        assert.equal("associative" .. yes .. "\ncommutative" .. yes .. "\nidentity" .. yes,
+          tostring(lab.check(add, samples, { identity = 0, cases = cases })))
+      end
+    end
+  end)
+
+  it("passes right operators on large and small floats, with their identities", function()
+    for name, problem in pairs(problems.by_name) do
+      local generate = select(2, problems.arguments(problem, nil, true)).data
+      local report = lab.check(problem.op, function(size) return problem.of(generate(size)) end,
+        { identity = problem.of {}, cases = 50 })
+      assert.is_true(report.associative and report.identity ~= false and not report.nan,
+        name .. "\n" .. tostring(report))
+    end
+  end)
+
   it("finds an operator that cannot take its own result", function()
     local report = lab.check(function(a, b) return a.sum + b.sum end, { { sum = 1 } })
     assert.same({ false, true }, { report.associative, report.commutative })
@@ -135,12 +248,14 @@ commutative: no
       local report = lab.check(mpi.SUM, samples)
       assert.is_true(report.associative, tostring(report))
       assert.is_table(report.rounding.associative)
-      assert_says("associative: yes, up to float rounding", report)
+      assert.matches("^associative: yes, up to float rounding[^\n]*\ncommutative: yes[^\n]*$",
+        tostring(report))
     end
   end)
 
   it("takes a tolerance, or a comparison of the user's", function()
     assert.is_false(lab.check(add, { 0.1, 0.2, 0.3 }, { tolerance = 0 }).associative)
+    assert_says("a relative difference of 2.5e-07", lab.check(mean, { 1000000, 1000001 }))
     assert.is_true(lab.check(mean, { 100, 101 }, { tolerance = 0.1 }).associative)
     local function same_length(a, b) return #a == #b end
     local function join(a, b) return a .. b end
@@ -219,6 +334,7 @@ commutative: no
       ["must be a list or a function"] = { add, { sum = 1 } },
       ["sample 2: "] = { add, { 1, coroutine.create(add) } },
       ['unknown option "identiy"'] = { add, { 1 }, { identiy = 0 } },
+      ["cases must be a whole number, 1 or more"] = { add, { 1 }, { cases = 0.5 } },
       ["tolerance must be a number, 0 or more"] = { add, { 1 }, { tolerance = -1 } },
     } do
       assert.error_matches(function() lab.check(table.unpack(call)) end, message, 1, true)

@@ -164,7 +164,7 @@ local function merge_means(weight)
   end
 end
 
-local function reading(value) return { time = 1.7e18 + 1e9 * value, value = value } end
+local function reading(value) return { time = 1.7e18 + 1e9 * value, value = 1013 + value / 9 } end
 
 problems["mean beside a time stamp"] = {
   of = timed_mean, op = merge_means(function(a, b) return b.n / (a.n + b.n) end),

@@ -58,6 +58,32 @@ function contents.has_single(value, seen)
   return false
 end
 
+---Whether two values differ in nothing but their numbers, booleans and characters: they have the
+---same keys and lengths at every depth, and their arrays the same dtypes and shapes.
+---@param a any
+---@param b any
+---@param partners? table
+---@return boolean
+function contents.same_shape(a, b, partners)
+  if type(a) ~= type(b) then return false end
+  if type(a) == "string" then return #a == #b end
+  if serial.isarray(a) and serial.isarray(b) then
+    return a.dtype == b.dtype and table.concat(a.shape, " ") == table.concat(b.shape, " ")
+  end
+  if type(a) == "userdata" then return rawequal(a, b) end
+  if type(a) ~= "table" then return true end
+  partners = partners or {}
+  if partners[a] then return rawequal(partners[a], b) end
+  partners[a] = b
+  for key, entry in next, a do
+    if not contents.same_shape(entry, rawget(b, key), partners) then return false end
+  end
+  for key in next, b do
+    if rawget(a, key) == nil then return false end
+  end
+  return true
+end
+
 ---@param value any
 ---@param keys any[] a path into it
 ---@return any entry nil if the path leads nowhere

@@ -3,6 +3,7 @@ local caption = require "mpilua.lab.caption"
 local show = require "mpilua.show"
 
 local WIDTH = 80
+local CLOSE = 1e-5 -- a relative difference that may be a loss of digits, and no fault
 
 ---@class mpilua.Page
 ---@field lines string[]
@@ -42,12 +43,23 @@ local function brief(value)
   return show(value, { oneline = true, width = 24 })
 end
 
+local function is_close(left, right)
+  return math.type(left) and math.type(right) and math.type(left - right) == "float"
+    and math.abs(left - right) < CLOSE * math.abs(left)
+end
+
 ---Says where two values that were just shown differ, unless it is all of them.
 ---@param difference? mpilua.Difference
 function Page:difference(difference)
-  if not difference or difference.path == "" then return end
-  self:add("  They differ at %s: %s against %s.", difference.path, brief(difference.left),
-    brief(difference.right))
+  if not difference then return end
+  local left, right = difference.left, difference.right
+  if difference.path ~= "" then
+    self:add("  They differ at %s: %s against %s.", difference.path, brief(left), brief(right))
+  end
+  if is_close(left, right) then
+    self:add("  That is a relative difference of %.1e. If it will do, raise the option tolerance.",
+      math.abs((left - right) / left))
+  end
 end
 
 ---Makes a table print as this page.

@@ -22,12 +22,12 @@ local function float_magnitude(value)
   return math.type(value) == "float" and magnitude(value) or 0.0
 end
 
--- A float that the operator only passes on, such as a time stamp, was never rounded.
-local function largest_computed(operands, results)
+-- A number that is only passed on, such as a time stamp, was never rounded.
+local function largest_computed(inputs, outputs, measure)
   local given, largest = {}, 0.0
-  contents.find_number(operands, function(number) given[float_magnitude(number)] = true end)
-  contents.find_number(results, function(number)
-    local size = float_magnitude(number)
+  contents.find_number(inputs, function(number) given[measure(number)] = true end)
+  contents.find_number(outputs, function(number)
+    local size = measure(number)
     if not given[size] then largest = math.max(largest, size) end
   end)
   return largest
@@ -37,6 +37,13 @@ local function largest_at(values, count, keys, measure)
   local largest = 0.0
   for i = 1, count do largest = math.max(largest, measure(contents.entry_at(values[i], keys))) end
   return largest
+end
+
+-- What rounding numbers of size `scale` can do to a result of `size`. A second moment multiplies
+-- the error of its mean by the spread, which is the moment's root.
+local function carried(scale, size, precision, tolerance)
+  local part = ROUNDINGS * precision.epsilon * math.max(math.sqrt(size), 1)
+  return scale * math.min(part, tolerance, precision.tolerance)
 end
 
 ---The rule for the two sides of a law.
@@ -50,25 +57,27 @@ function rounding.of_law(operands, results, tolerance)
     local precision = single and SINGLE or DOUBLE
     local relative = tolerance or precision.tolerance
     if gap <= relative * size then return true end
-    computed = computed or largest_computed(operands, results)
-    local scale = math.max(computed, largest_at(operands, operands.n, keys, float_magnitude))
-    return gap <= math.min(relative, ROUNDINGS * precision.epsilon) * scale
+    computed = computed or largest_computed(operands, results, float_magnitude)
+    local given = largest_at(operands, operands.n, keys, float_magnitude)
+    size = math.max(size, given, largest_at(results, #results, keys, float_magnitude))
+    return gap <= carried(computed, size, precision, relative)
+      or gap <= carried(given, 1, precision, relative)
   end
 end
 
-local function range_of_magnitudes(values)
-  local smallest, largest = math.huge, 0.0
+local function smallest_magnitude(values)
+  local smallest = math.huge
   contents.find_number(values, function(number)
-    local size = magnitude(number)
-    if size > 0 then smallest, largest = math.min(smallest, size), math.max(largest, size) end
+    if magnitude(number) > 0 then smallest = math.min(smallest, magnitude(number)) end
   end)
-  return math.min(smallest, largest), largest
+  return smallest < math.huge and smallest or 0.0
 end
 
 ---What an answer was computed from. The functions are called only for a gap past the tolerance.
 ---@class (exact) mpilua.Provenance
 ---@field items any[]
 ---@field steps any[] the operands, and all that the operator returned
+---@field pair_operands fun(): any[] of neighbours, which show a mean that equals an item by chance
 ---@field item_answers fun(): any[] the right answer for each item alone
 ---@field usual_answers fun(): any[] the right answers for other lists of the same data
 
@@ -79,7 +88,7 @@ end
 ---@param tolerance? number
 ---@return mpilua.RoundingRule
 function rounding.of_answer(from, tolerance)
-  local single_steps, parts, smallest, largest
+  local single_steps, parts, smallest, computed
   return function(gap, size, keys, single)
     if single_steps == nil then single_steps = contents.has_single(from.steps) end
     local precision = (single or single_steps) and SINGLE or DOUBLE
@@ -87,16 +96,17 @@ function rounding.of_answer(from, tolerance)
     if gap <= relative * size then return true end
     if not parts then
       parts = from.item_answers()
-      smallest = range_of_magnitudes(from.items)
-      largest = select(2, range_of_magnitudes { from.items, from.steps, parts })
+      smallest = smallest_magnitude(from.items)
+      local outputs = { from.steps, from.pair_operands(), parts }
+      computed = largest_computed(from.items, outputs, magnitude)
     end
-    if gap > math.min(relative, precision.tolerance) * largest then return false end
-    local others = from.usual_answers()
-    local usual = math.max(largest_at(parts, #parts, keys, magnitude),
-      largest_at(others, #others, keys, magnitude))
-    -- Such answers are zero but for rounding, as the variance of equal numbers is.
-    if usual <= (ROUNDINGS * precision.epsilon * smallest) ^ 2 then return true end
-    return gap <= LOSS * math.max(usual, size)
+    local part, others = largest_at(parts, #parts, keys, magnitude), from.usual_answers()
+    local usual = math.max(part, largest_at(others, #others, keys, magnitude))
+    -- What is below this is zero but for rounding, as the variance of equal numbers is.
+    local nothing = math.min(ROUNDINGS * precision.epsilon, relative) ^ 2 * smallest ^ 2
+    local is_carried = gap <= nothing or gap <= carried(computed, usual, precision, relative)
+      or gap <= carried(part, 1, precision, relative)
+    return is_carried and (gap <= LOSS * math.max(usual, size) or usual <= nothing)
   end
 end
 

@@ -5,16 +5,21 @@
 local lab = {}
 
 ---@class mpilua.CheckOptions
----@field identity? any A value that should change nothing from either side.
+---@field identity? any A value that should change nothing from either side, not even itself.
 ---@field equal? fun(left: any, right: any): any Compares results in place of the lab.
 ---@field tolerance? number The relative difference that counts as float rounding; 0 for none.
 ---@field seed? integer 1 by default.
+---@field cases? integer How many cases to try for each law; by default it depends on the samples.
 
 ---@class mpilua.Counterexample
 ---@field operands any[] `a`, `b` and `c` of the law, or the two that the operator raised on.
 ---@field left? any The law's left side.
 ---@field right? any The law's right side.
 ---@field error? any What the operator raised.
+
+---@class mpilua.NewNaN
+---@field operands any[] Two that hold no NaN.
+---@field result any What the operator made of them, which holds one.
 
 ---What `lab.check` found. Print it to read it.
 ---@class mpilua.Report
@@ -23,6 +28,8 @@ local lab = {}
 ---@field identity? boolean Only if an identity was given.
 ---@field counterexamples table<string, mpilua.Counterexample> By law, for each that fails.
 ---@field rounding table<string, mpilua.Counterexample> By law, for each that holds up to rounding.
+---@field untested? table<string, true> The laws that these samples could not have broken, if any.
+---@field nan? mpilua.NewNaN A call in which the operator made a NaN, if there was one.
 
 ---@class mpilua.VerifyOptions
 ---@field of fun(run: any[]): any Makes the operand of a rank from its items, which may be none.

@@ -61,13 +61,19 @@ local function provenance(subject, trial, count)
     for _, item in ipairs(items) do list[#list + 1] = call(subject.expect, { item }) end
     return answers(list, count)
   end
+  local function pair_operands()
+    local list = {}
+    for i = 2, #items do list[#list + 1] = call(subject.of, { items[i - 1], items[i] }) end
+    return list
+  end
   local function usual_answers()
     subject.usual_results = subject.usual_results or usual_results(subject)
     usual = usual or answers(subject.usual_results, count)
     return usual
   end
   return {
-    items = items, steps = steps, item_answers = item_answers, usual_answers = usual_answers,
+    items = items, steps = steps,
+    pair_operands = pair_operands, item_answers = item_answers, usual_answers = usual_answers,
   }
 end
 
