@@ -37,6 +37,19 @@ describe("the lab", function()
     assert.equal(2 * (45 + 9 * 4), tonumber(job.stdout))
   end)
 
+  it("finds counterexamples that a real reduction repeats", function()
+    local job = launch.succeed { ranks = 3, script = [[
+      local world, lab = require("mpilua").world, require "mpilua.lab"
+      local function count(run) return #run end
+      local function lopsided(a, b) return a == 0 and b == 0 and 10 or a + b end
+      local found = lab.verify(lopsided, { data = { "x", "y" }, of = count, expect = count })
+      local runs, got = found.counterexample.runs, found.counterexample.got
+      local real = world:allreduce(count(runs[world.rank + 1]), lopsided)
+      if world.rank == 0 then print(#runs, got, real) end
+    ]] }
+    assert.equal("3\t11\t11\n", job.stdout)
+  end)
+
   it("works in stock Lua without starting MPI", function()
     local job = launch.succeed { stock_lua = true, script = [[
       local ops, lab = require "mpilua.ops", require "mpilua.lab"

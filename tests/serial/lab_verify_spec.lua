@@ -181,6 +181,12 @@ reduce over 2 ranks: 1 operator call in 1 round
       end }))
   end)
 
+  it("remarks on answers that are always NaN", function()
+    local function broken(items) return { sum = sum(items), mean = 0 / 0 } end
+    assert_says("Every expected answer holds a NaN",
+      lab.verify(mpi.SUM, summing { of = broken, expect = broken }))
+  end)
+
   it("compares all the values that finish and expect return", function()
     local function with_count(items) return sum(items), #items end
     local report = lab.verify(mpi.SUM, summing {

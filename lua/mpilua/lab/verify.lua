@@ -29,6 +29,7 @@ local shrink = require "mpilua.lab.verify.shrink"
 ---@field is_rounded? boolean
 ---@field is_varied? boolean whether a list had two different items
 ---@field has_answer? boolean whether `expect` ever gave anything but nil
+---@field has_clean_answer? boolean whether it ever gave one without a NaN
 
 local OPTIONS = {
   of = "function", expect = "function", data = "any", finish = "function", equal = "function",
@@ -83,6 +84,7 @@ local function count(subject, tally, trial)
   tally.is_rounded = tally.is_rounded or trial.verdict == "rounding"
   tally.is_varied = tally.is_varied or is_varied(trial.case.items)
   tally.has_answer = tally.has_answer or trial.expected ~= nil
+  tally.has_clean_answer = tally.has_clean_answer or not contents.has_nan(trial.expected)
   if subject.equal and not tally.passed_nan and contents.is_new_nan(trial.expected, nil, trial.got)
   then
     tally.passed_nan = trial

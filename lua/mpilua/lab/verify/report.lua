@@ -96,6 +96,9 @@ function report.passed(tally)
   if not tally.is_varied then
     page:open("No list had two different items, so this says little.")
   end
+  if not tally.has_clean_answer then
+    page:open("Every expected answer holds a NaN, which equals any other, so this says little.")
+  end
   if tally.refusal then
     page:open("Left out: %s in which expect raised, the first time with",
       caption.counted(tally.refused, "case"))
