@@ -10,6 +10,7 @@
 #include "host/options.h"
 #include "host/script.h"
 #include "host/termination.h"
+#include "launch/direct_input.h"
 #include "launch/job.h"
 #include "launch/launcher.h"
 #include "launch/output.h"
@@ -59,6 +60,7 @@ static int run_rank(void) {
   bool has_threads = job_start(options.timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
   ending_start();
   if (launcher_report_mismatch()) return STATUS_USAGE;
+  direct_input_accept(job.rank);
   hydra_tidy_up();
   if (job.size > 1 || options.tag_output) output_start(options.tag_output);
   if (!has_threads)
@@ -68,6 +70,7 @@ static int run_rank(void) {
 }
 
 int main(int count, char **words) {
+  direct_input_end_trial();
   termination_restore_hangup();
   options_parse(&options, count, words);
   if (options.ranks && launcher_is_present())
@@ -77,6 +80,7 @@ int main(int count, char **words) {
   if (!options.ranks) ending_exit(run_rank());
   Launch launch = {options.ranks, options.count, options.words};
   if (options.prompt) return prompt_launch(&launch);
+  direct_input_offer();
   launcher_exec(&launch);
   return STATUS_ERROR;
 }

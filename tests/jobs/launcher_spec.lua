@@ -10,6 +10,27 @@ describe("the standard input", function()
     end
   end)
 
+  it("may be of any size with -n, from a file or a pipe, however late it is read", function()
+    local lines = {}
+    for i = 1, 300000 do lines[i] = i .. "\n" end
+    local job = { options = { "-n", 2 }, script = [[
+      local mpi = require "mpilua"
+      mpi.sleep(0.2)
+      local sum = 0
+      for line in io.lines() do sum = sum + line end
+      mpi.world:print(sum, os.getenv "MPILUA_INPUT")]] }
+    local folder = launch.folder { ["job.lua"] = job.script, numbers = table.concat(lines) }
+    for _, form in ipairs { "{ read -r first; %s; } <numbers", "tail -n +2 numbers | %s" } do
+      local result = launch.shell(form:format(launch.command(job)), { cwd = folder })
+      assert.same({ 0, "45000149999\tnil\n0\tnil\n" }, { result.status, result.stdout })
+    end
+  end)
+
+  it("may be endless with -n, and unread", function()
+    local result = launch.shell("yes | " .. launch.command { options = { "-n", 2, "-e", "" } })
+    assert.equal(0, result.status)
+  end)
+
   it("stays what a wrapper has made it", function()
     local job = launch.succeed { ranks = 2, script = READ,
       program = { "sh", "-c", 'printf own | "$0" "$1"', launch.binary } }

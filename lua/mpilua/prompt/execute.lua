@@ -53,11 +53,12 @@ function lab_commands.tree(op, values, call, options)
 end
 
 local function run(native, world, statement, outcome)
-  local chunk = statement.reload and reload or sources.compile(statement)
+  local chunk = statement.reload and function() reload(statement.reload) end
+    or sources.compile(statement)
   if statement.timed then world:barrier() end
   if statement.ranks and not statement.ranks[world.rank] then return end
   local start = mpi.wtime()
-  local results = table.pack(chunk(table.unpack { statement.reload }))
+  local results = table.pack(chunk())
   if statement.lab then
     if world.rank ~= 0 then return end
     outcome.text = tostring(lab_commands[statement.lab](table.unpack(results, 1, results.n)))
