@@ -9,10 +9,29 @@
 /* No encoding makes more UTF-8 of one byte than TSCII's four characters. */
 enum { MOST_BYTES_OUT = 16 };
 
-bool encoding_is_ascii(Span text) {
+static bool is_ascii(Span text) {
   unsigned char bits = 0;
   for (size_t i = 0; i < text.size; i++) bits |= ((const unsigned char *)text.data)[i];
   return bits < 0x80;
+}
+
+/* iconv could tell, but one call of it takes as long as reading several fields. */
+bool encoding_is_utf8(Span text) {
+  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+  if (is_ascii(text)) return true;
+  const unsigned char *bytes = text.data;
+  for (size_t i = 0, size; i < text.size; i += size) {
+    size = bytes[i] < 0x80 ? 1 : bytes[i] < 0xE0 ? 2 : bytes[i] < 0xF0 ? 3 : 4;
+    if (size == 1) continue;
+    if (bytes[i] < 0xC0 || bytes[i] > 0xF4 || size > text.size - i) return false;
+    uint32_t code = bytes[i] & 0x7FU >> size;
+    for (size_t k = i + 1; k < i + size; k++) {
+      if ((bytes[k] & 0xC0) != 0x80) return false;
+      code = code << 6 | (bytes[k] & 0x3F);
+    }
+    if (code < least[size] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return false;
+  }
+  return true;
 }
 
 /* With `in` NULL, iconv gives up a letter that it held back to see whether an accent follows. */
@@ -40,7 +59,7 @@ static bool convert(Encoding *encoding, Span *text) {
 }
 
 bool encoding_convert(Encoding *encoding, Span *text) {
-  if (!encoding->name || encoding->needs_filter || encoding_is_ascii(*text)) return true;
+  if (!encoding->name || encoding->needs_filter || is_ascii(*text)) return true;
   return convert(encoding, text);
 }
 

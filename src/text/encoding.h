@@ -23,7 +23,7 @@ typedef struct {
 bool encoding_open(Encoding *encoding, const char *name);
 void encoding_close(Encoding *encoding);
 
-bool encoding_is_ascii(Span text);
+bool encoding_is_utf8(Span text);
 
 /* Points `text` at its UTF-8, which lasts until the next call. False, with errno set, if it is not
  * valid or memory runs out. */

@@ -50,13 +50,13 @@ Walk *walk_new(lua_State *L, const WalkMethods *methods, int encoding) {
   static const luaL_Reg metamethods[] = {
       {"__close", close_walk}, {"__gc", close_walk}, {NULL, NULL}};
   const char *name = luaL_optstring(L, encoding, NULL);
-  Walk *walk = memset(lua_newuserdatauv(L, methods->size, 1), 0, methods->size);
+  Walk *walk = memset(lua_newuserdatauv(L, methods->size, WALK_OWN_VALUE), 0, methods->size);
   walk->methods = methods;
   if (luaL_newmetatable(L, walk_type)) luaL_setfuncs(L, metamethods, 0);
   lua_setmetatable(L, -2);
   if (!name) return walk;
   lua_pushvalue(L, encoding);
-  lua_setiuservalue(L, -2, 1);
+  lua_setiuservalue(L, -2, WALK_ENCODING_NAME);
   if (!encoding_open(&walk->reader.encoding, name)) luaL_error(L, "iconv cannot read %s", name);
   return walk;
 }

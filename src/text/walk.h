@@ -14,6 +14,9 @@
 #define WALK_SETTING lua_upvalueindex(4)
 #define WALK_SPARE lua_upvalueindex(5) /* for the methods to keep a value in */
 
+/* The user values of a Walk. The second is for its owner. */
+enum { WALK_ENCODING_NAME = 1, WALK_OWN_VALUE };
+
 typedef struct Walk Walk;
 
 typedef struct {

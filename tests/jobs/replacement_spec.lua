@@ -5,6 +5,8 @@ local SAVERS = {
   { "a:save_npy", "mpi.frombytes('uint8', text):save_npy(path)" },
   { "comm:save_npy", "mpi.world:save_npy(path, mpi.frombytes('uint8', text))", ranks = 3 },
   { "comm:write", "mpi.world:write(path, text)", ranks = 3 },
+  { "comm:write_csv", "mpi.world:write_csv(path, { { a = text } }, { columns = { 'a' } })",
+    ranks = 3 },
 }
 
 -- Saves 3,000 bytes a rank under each path, and prints what came of it.

@@ -1,4 +1,5 @@
 local launch = require "tests.support.launch"
+local python = require "tests.support.python"
 local words = require "tests.support.words"
 
 math.randomseed(1)
@@ -84,8 +85,40 @@ describe("the sketch", function()
   end)
 end)
 
+describe("the join", function()
+  it("writes what Python does, at any number of ranks", function()
+    python(folder, [=[
+import collections, csv, gzip, random
+random.seed(1)
+categories = ["tools", 'pipes, 5"', "Küche", "two\nlines"] + ["shelf %d" % i for i in range(30)]
+products = {"p\n%d" % i: (random.choice(categories), random.randrange(9999)) for i in range(300)}
+with open("products.csv", "w", newline="", encoding="utf-8-sig") as file:
+    rows = [[key, "%d,%02d" % divmod(price, 100), kind] for key, (kind, price) in products.items()]
+    head = [["Preise", "", ""], ["Product", "Price", "Category"]]
+    csv.writer(file, delimiter=";").writerows(head + rows)
+sales = [("p\n%d" % random.randrange(310), random.randrange(-2, 9)) for _ in range(5000)]
+with gzip.open("sales.csv.gz", "wt", newline="") as file:
+    csv.writer(file).writerows([("product", "quantity")] + sales)
+counts, cents = collections.Counter(), collections.Counter()
+for name, quantity in sales:
+    kind, price = products.get(name, ("(unknown)", 0))
+    counts[kind] += 1
+    cents[kind] += quantity * price
+with open("expected.csv", "w", newline="", encoding="utf-8") as file:
+    order = sorted(counts, key=lambda kind: (-cents[kind], kind))
+    rows = [(kind, counts[kind], cents[kind] / 100) for kind in order]
+    csv.writer(file, lineterminator="\n").writerows([("category", "sales", "revenue")] + rows)
+]=])
+    for _, ranks in ipairs { 1, 3, 5 } do
+      os.remove(folder .. "/out.csv")
+      output("join", ranks, { "products.csv", "sales.csv.gz", "out.csv" })
+      assert.equal(launch.read(folder .. "/expected.csv"), launch.read(folder .. "/out.csv"))
+    end
+  end)
+end)
+
 describe("an example with no arguments", function()
-  for _, example in ipairs { "wordcount", "segmented_scan", "sketch" } do
+  for _, example in ipairs { "wordcount", "segmented_scan", "sketch", "join" } do
     it("prints the usage of " .. example .. " once", function()
       local job = run(example, 2, {})
       assert.same({ 2, 1 }, { job.status, launch.count(job.stderr, "usage: " .. example) })

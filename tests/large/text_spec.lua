@@ -19,6 +19,33 @@ describe("large text", function()
     end
   end)
 
+  it("is read as CSV in flat memory, at 1 GB, plain and compressed", function()
+    local folder = launch.folder()
+    local file <close> = assert(io.open(folder .. "/large.csv", "wb"))
+    local block = ('7,"a ""quoted"", and\r\nbroken line",5" of pipe\r\n'):rep(20000)
+    assert(file:write("n,text,other\r\n"))
+    for _ = 1, 1100 do assert(file:write(block)) end
+    assert(file:flush())
+    assert.equal(0, launch.shell("gzip -1 -k large.csv", { cwd = folder, timeout = 300 }).status)
+    for name, ranks in pairs { ["large.csv"] = 3, ["large.csv.gz"] = 1 } do
+      local job = launch.succeed { ranks = ranks, args = { name }, cwd = folder, timeout = 300,
+        memory = 1024, script = [[
+          local mpi = require "mpilua"
+          local function peak()
+            return io.open("/proc/self/status"):read("a"):match("VmHWM:%s*(%d+)")
+          end
+          local sum, before = 0, peak()
+          for row in mpi.world:csv(arg[1], { columns = { n = "integer", text = "string" } }) do
+            sum = sum + row.n + #row.text
+          end
+          assert(peak() - before < 16 * 1024)
+          sum = mpi.world:reduce(sum, mpi.SUM)
+          if sum then print(sum) end
+        ]] }
+      assert.equal(22000000 * (7 + #'a "quoted", and\r\nbroken line'), tonumber(job.stdout))
+    end
+  end)
+
   it("has lines past 4 GiB", function()
     local folder = launch.folder()
     local file <close> = assert(io.open(folder .. "/sparse.txt", "wb"))

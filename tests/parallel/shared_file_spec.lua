@@ -1,21 +1,12 @@
 -- comm:write, comm:save_npy and comm:load_npy. tests/jobs has NumPy's side and failing disks.
 local mpi = require "mpilua"
 local expect = require "tests.support.expect"
+local new_path = require "tests.support.shared_path"
 local ranks = require "tests.support.ranks"
 
 local world = mpi.world
 local last = world.size - 1
 local several = ranks.several(it)
-
-local function new_path(comm)
-  local path = comm:bcast(comm.rank == 0 and os.tmpname())
-  return path, setmetatable({}, {
-    __close = function()
-      comm:barrier()
-      if comm.rank == 0 then os.remove(path) end
-    end,
-  })
-end
 
 local function read(path)
   local file <close> = assert(io.open(path, "rb"))

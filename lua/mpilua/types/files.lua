@@ -10,6 +10,20 @@ local Comm = {}
 ---@field skip? integer How many lines to drop from the top of each file.
 ---@field encoding? string The files' encoding, as iconv names it. Lines then come as UTF-8.
 
+---@class mpilua.CsvOptions
+---@field columns? table<string, "string"|"number"|"integer"> The columns wanted, and their types.
+---@field header? boolean With false there is none, and rows are lists.
+---@field separator? string One character. By default the header tells it.
+---@field decimal? "."|"," The decimal mark.
+---@field thousands? string The mark between groups of digits.
+---@field missing? string[] Spellings of no value, such as `{ "NA" }`.
+---@field encoding? string The files' encoding, as iconv names it, if it is not UTF-8.
+
+---@class mpilua.WriteCsvOptions
+---@field columns string[] The names of the fields to write, in order.
+---@field separator? string One character; a comma by default.
+---@field verbatim? boolean Write even text that a spreadsheet would run as a formula as it is.
+
 ---The paths that match a shell pattern, in byte order. Empty if none does.
 ---@param pattern string May use `*`, `?`, `[a-z]`, `{a,b}`, a leading `~`, and `**` for any depth.
 ---@return string[]
@@ -22,6 +36,20 @@ function mpi.glob(pattern) end
 ---@param options? mpilua.LinesOptions
 ---@return fun(): string, string, integer
 function Comm:lines(paths, options) end
+
+---Iterates over this rank's share of the rows of some CSV files, as tables by column name, each
+---with its file's path and its byte offset. Rank order is file order. Collective at the call.
+---@param paths string|string[]
+---@param options? mpilua.CsvOptions
+---@return fun(): table, string, integer
+function Comm:csv(paths, options) end
+
+---Writes all ranks' rows, in rank order and under one header, as a CSV file that is replaced
+---atomically. Collective.
+---@param path string
+---@param rows table<string, string|number|boolean>[]
+---@param options mpilua.WriteCsvOptions
+function Comm:write_csv(path, rows, options) end
 
 ---Writes every rank's text, in rank order, as one file, replaced atomically. Collective.
 ---@param path string

@@ -1,0 +1,156 @@
+/* A numeral is first reduced to its digits and a power of ten. strtod reads that form in every
+ * locale, and an integer can be had from it without rounding. */
+#include "text/numeral.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* The smallest float takes 1,076 characters when written out in full. */
+enum { LONGEST_NUMERAL = 1200, EXPONENT_ROOM = 16, HUGE_EXPONENT = 100000 };
+
+typedef struct {
+  bool is_negative;
+  char exponent_letter; /* or 0 */
+  int exponent;
+  int count;
+  char digits[LONGEST_NUMERAL + EXPONENT_ROOM];
+} Decimal;
+
+typedef struct {
+  const char *at, *end;
+} Cursor;
+
+static bool take(Cursor *cursor, char byte) {
+  bool is_there = cursor->at < cursor->end && *cursor->at == byte;
+  cursor->at += is_there;
+  return is_there;
+}
+
+static bool take_text(Cursor *cursor, Span text) {
+  bool is_there = text.size > 0 && (size_t)(cursor->end - cursor->at) >= text.size &&
+                  memcmp(cursor->at, text.data, text.size) == 0;
+  if (is_there) cursor->at += text.size;
+  return is_there;
+}
+
+static bool take_minus_or_plus(Cursor *cursor) {
+  if (take(cursor, '-')) return true;
+  take(cursor, '+');
+  return false;
+}
+
+static bool is_at_digit(const Cursor *cursor) {
+  return cursor->at < cursor->end && *cursor->at >= '0' && *cursor->at <= '9';
+}
+
+static int take_digits(Cursor *cursor, Decimal *decimal) {
+  int count = 0;
+  while (is_at_digit(cursor)) decimal->digits[decimal->count + count++] = *cursor->at++;
+  decimal->count += count;
+  return count;
+}
+
+static bool could_be_first_group(const Decimal *decimal) {
+  return decimal->count >= 1 && decimal->count <= 3 && decimal->digits[0] != '0';
+}
+
+/* The last group has three digits. Those before it have two in India. */
+static bool take_groups(Cursor *cursor, Span mark, Decimal *decimal) {
+  int count = 3;
+  if (could_be_first_group(decimal))
+    while ((count == 2 || count == 3) && take_text(cursor, mark))
+      count = take_digits(cursor, decimal);
+  return count == 3;
+}
+
+static bool take_exponent(Cursor *cursor, Decimal *decimal) {
+  if (!take(cursor, 'e') && !take(cursor, 'E')) return true;
+  decimal->exponent_letter = cursor->at[-1];
+  bool is_negative = take_minus_or_plus(cursor);
+  if (!is_at_digit(cursor)) return false;
+  int exponent = 0;
+  for (; is_at_digit(cursor); cursor->at++)
+    if (exponent < HUGE_EXPONENT) exponent = 10 * exponent + (*cursor->at - '0');
+  decimal->exponent += is_negative ? -exponent : exponent;
+  return true;
+}
+
+static NumeralFault parse(const Notation *notation, Span text, Decimal *decimal) {
+  if (text.size > LONGEST_NUMERAL) return NUMERAL_MALFORMED;
+  Cursor cursor = {text.data, (char *)text.data + text.size};
+  decimal->is_negative = take_minus_or_plus(&cursor);
+  decimal->count = decimal->exponent = 0;
+  decimal->exponent_letter = 0;
+  take_digits(&cursor, decimal);
+  if (!take_groups(&cursor, notation->thousands, decimal)) return NUMERAL_MALFORMED;
+  bool is_in_doubt =
+      !notation->decimal && !notation->thousands.size && could_be_first_group(decimal);
+  if (notation->decimal ? take(&cursor, notation->decimal)
+                        : take(&cursor, '.') || take(&cursor, ','))
+    decimal->exponent = -take_digits(&cursor, decimal);
+  if (is_in_doubt && decimal->exponent == -3 && cursor.at == cursor.end) return NUMERAL_AMBIGUOUS;
+  bool is_sound = decimal->count > 0 && take_exponent(&cursor, decimal) && cursor.at == cursor.end;
+  return is_sound ? NUMERAL_SOUND : NUMERAL_MALFORMED;
+}
+
+static bool is_word(Cursor cursor, const char *word) {
+  size_t size = strlen(word);
+  return (size_t)(cursor.end - cursor.at) == size && strncasecmp(cursor.at, word, size) == 0;
+}
+
+static NumeralFault parse_word(Span text, double *value) {
+  Cursor cursor = {text.data, (char *)text.data + text.size};
+  bool is_negative = take_minus_or_plus(&cursor);
+  bool is_infinite = is_word(cursor, "inf") || is_word(cursor, "infinity");
+  *value = !is_infinite ? NAN : is_negative ? -INFINITY : INFINITY;
+  return is_infinite || is_word(cursor, "nan") ? NUMERAL_SOUND : NUMERAL_MALFORMED;
+}
+
+/* If the digits and the power of ten are both exact as floats, one operation rounds correctly
+ * (Clinger, 1990). */
+static bool convert_quickly(const Decimal *decimal, double *value) {
+  static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+  if (decimal->count > 15 || abs(decimal->exponent) > 22) return false;
+  int64_t whole = 0;
+  for (int i = 0; i < decimal->count; i++) whole = 10 * whole + (decimal->digits[i] - '0');
+  double power = powers[abs(decimal->exponent)];
+  *value = decimal->exponent < 0 ? (double)whole / power : (double)whole * power;
+  return true;
+}
+
+NumeralFault numeral_to_float(const Notation *notation, Span text, double *value) {
+  Decimal decimal;
+  NumeralFault fault = parse(notation, text, &decimal);
+  if (fault) return fault == NUMERAL_MALFORMED ? parse_word(text, value) : fault;
+  if (!convert_quickly(&decimal, value)) {
+    snprintf(decimal.digits + decimal.count, EXPONENT_ROOM, "e%d", decimal.exponent);
+    *value = strtod(decimal.digits, NULL);
+  }
+  if (decimal.is_negative) *value = -*value;
+  return isinf(*value) ? NUMERAL_OUT_OF_RANGE : NUMERAL_SOUND;
+}
+
+NumeralFault numeral_to_integer(const Notation *notation, Span text, int64_t *value) {
+  Decimal decimal;
+  NumeralFault fault = parse(notation, text, &decimal);
+  if (fault) return fault;
+  /* Excel saves a long identifier as it shows it: 1.23457E+11. */
+  if (decimal.exponent_letter == 'E' && decimal.count > 1 && decimal.exponent > 0)
+    return NUMERAL_ROUNDED;
+  int whole_digits = decimal.count + decimal.exponent;
+  for (int i = whole_digits < 0 ? 0 : whole_digits; i < decimal.count; i++)
+    if (decimal.digits[i] != '0') return NUMERAL_NOT_WHOLE;
+  *value = 0;
+  for (int i = 0; i < whole_digits && (i < decimal.count || *value != 0); i++) {
+    int digit = i < decimal.count ? decimal.digits[i] - '0' : 0;
+    if (__builtin_mul_overflow(*value, 10, value) ||
+        __builtin_add_overflow(*value, decimal.is_negative ? -digit : digit, value))
+      return NUMERAL_OUT_OF_RANGE;
+  }
+  return NUMERAL_SOUND;
+}
