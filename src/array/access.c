@@ -4,10 +4,6 @@
 #include "array/internal.h"
 #include "array/options.h"
 
-static size_t row_bytes(const Array *array) {
-  return array->bytes ? array->bytes / array->layout.shape[0] : 0;
-}
-
 static int outside(lua_State *L, const Array *array, int axis, lua_Integer index) {
   const char *layout = array_describe(L, &array->layout);
   const char *hint = index == 0 ? "; indices count from 1" : "";
@@ -42,7 +38,7 @@ static void *element_at(const Array *array, size_t position) {
 static void push_row(lua_State *L, const Array *array, size_t position) {
   Layout row = {.dtype = array->layout.dtype, .axes = array->layout.axes - 1};
   memcpy(row.shape, array->layout.shape + 1, (size_t)row.axes * sizeof(size_t));
-  array_view(L, 1, &row, (char *)array->data + position * row_bytes(array));
+  array_view(L, 1, &row, (char *)array->data + position * array_row_bytes(array));
 }
 
 static void push_shape(lua_State *L, const Layout *layout) {
@@ -58,14 +54,20 @@ static int index_by_name(lua_State *L, const Array *array) {
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
   const char *name = lua_tostring(L, 2);
-  if (strcmp(name, "size") == 0) lua_pushinteger(L, (lua_Integer)array->count);
-  if (strcmp(name, "dtype") == 0) lua_pushstring(L, dtype_name(array->layout.dtype));
-  if (strcmp(name, "shape") == 0) push_shape(L, &array->layout);
+  if (strcmp(name, "size") == 0)
+    lua_pushinteger(L, (lua_Integer)array->count);
+  else if (strcmp(name, "dtype") == 0)
+    lua_pushstring(L, dtype_name(array->layout.dtype));
+  else if (strcmp(name, "shape") == 0)
+    push_shape(L, &array->layout);
+  else
+    advice_on_missing_name(L, lua_upvalueindex(1), name);
   return 1;
 }
 
+/* Scripts cannot reach the metatable, so only Lua calls these two, and with an array. */
 static int access_index(lua_State *L) {
-  const Array *array = array_check(L, 1);
+  const Array *array = lua_touserdata(L, 1);
   int whole = lua_isinteger(L, 2);
   if (!whole && lua_type(L, 2) == LUA_TSTRING) return index_by_name(L, array);
   lua_Integer index = whole ? lua_tointeger(L, 2) : check_index(L, 2);
@@ -80,14 +82,14 @@ static int access_index(lua_State *L) {
 }
 
 static int access_newindex(lua_State *L) {
-  const Array *array = array_check(L, 1);
+  const Array *array = lua_touserdata(L, 1);
   size_t position = check_position(L, 2, array, 0);
   if (array->layout.axes == 1) {
     array_store_element(L, 3, array->layout.dtype, element_at(array, position));
     return 0;
   }
   push_row(L, array, position);
-  bulk_assign(L, lua_touserdata(L, -1), 3);
+  array_assign(L, lua_touserdata(L, -1), 3);
   return 0;
 }
 
@@ -135,7 +137,7 @@ static int access_slice(lua_State *L) {
     return luaL_error(L, "%I to %I is not a range of rows of the array %s", first, last,
                       array_describe(L, &layout));
   layout.shape[0] = (size_t)(last - first + 1);
-  array_view(L, 1, &layout, (char *)array->data + (size_t)(first - 1) * row_bytes(array));
+  array_view(L, 1, &layout, (char *)array->data + (size_t)(first - 1) * array_row_bytes(array));
   return 1;
 }
 

@@ -140,20 +140,30 @@ Array *array_view(lua_State *L, int base, const Layout *layout, void *data) {
 
 bool array_overlaps(const Array *left, const Array *right) {
   uintptr_t distance = (uintptr_t)right->data - (uintptr_t)left->data;
-  return distance < left->bytes || -distance < right->bytes;
+  return left->bytes && right->bytes && (distance < left->bytes || -distance < right->bytes);
 }
 
-void array_check_alike(lua_State *L, const char *what, const Array *left, const Array *right) {
-  if (layout_equal(&left->layout, &right->layout)) return;
-  luaL_error(L, "%s needs arrays of one dtype and shape, not %s and %s", what,
-             array_describe(L, &left->layout), array_describe(L, &right->layout));
+Array *array_push_out(lua_State *L, int index, const Layout *layout) {
+  if (lua_isnil(L, index)) return array_new(L, layout);
+  lua_pushvalue(L, index);
+  Array *out = array_test(L, -1);
+  if (out && layout_equal(&out->layout, layout)) return out;
+  const char *got = out ? array_describe(L, &out->layout) : luaL_typename(L, -1);
+  luaL_error(L, "out must be an array %s, got %s", array_describe(L, layout), got);
+  return NULL;
 }
 
 Dtype array_check_dtype(lua_State *L, int argument) {
   luaL_argexpected(L, lua_type(L, argument) == LUA_TSTRING, argument, "dtype");
+  return array_dtype_at(L, argument, argument);
+}
+
+Dtype array_dtype_at(lua_State *L, int index, int argument) {
+  luaL_argcheck(L, lua_type(L, index) == LUA_TSTRING, argument,
+                "a dtype is a string, such as \"float64\"");
   Dtype dtype = DTYPE_COUNT;
-  const char *name = lua_tostring(L, argument);
-  if (dtype_from_name(name, &dtype) && strlen(name) == lua_rawlen(L, argument)) return dtype;
+  const char *name = lua_tostring(L, index);
+  if (dtype_from_name(name, &dtype) && strlen(name) == lua_rawlen(L, index)) return dtype;
   luaL_Buffer message;
   luaL_buffinit(L, &message);
   lua_pushfstring(L, "unknown dtype '%s'; there are", name);
@@ -167,8 +177,12 @@ Dtype array_check_dtype(lua_State *L, int argument) {
 }
 
 void array_check_shape(lua_State *L, int first, Layout *layout) {
-  bool listed = lua_gettop(L) == first && lua_istable(L, first);
-  lua_Integer axes = listed ? (lua_Integer)lua_rawlen(L, first) : lua_gettop(L) - first + 1;
+  array_check_shape_between(L, first, lua_gettop(L), layout);
+}
+
+void array_check_shape_between(lua_State *L, int first, int last, Layout *layout) {
+  bool listed = last == first && lua_istable(L, first);
+  lua_Integer axes = listed ? (lua_Integer)lua_rawlen(L, first) : last - first + 1;
   if (axes < 1 || axes > LAYOUT_MAX_AXES)
     luaL_argerror(L, first, lua_pushfstring(L, "a shape has 1 to %d axes", LAYOUT_MAX_AXES));
   layout->axes = (int)axes;

@@ -2,7 +2,7 @@
 #ifndef MPILUA_ARRAY_ARRAY_H
 #define MPILUA_ARRAY_ARRAY_H
 
-#include <lua.h>
+#include <lauxlib.h>
 
 #include "base/dtype.h"
 
@@ -17,6 +17,8 @@ typedef struct {
 Array *array_test(lua_State *L, int index);
 Array *array_check(lua_State *L, int argument);
 Dtype array_check_dtype(lua_State *L, int argument);
+/* The same for a value that was taken out of that argument. */
+Dtype array_dtype_at(lua_State *L, int index, int argument);
 
 /* These push an array. They raise if the layout overflows or memory runs out. */
 Array *array_new(lua_State *L, const Layout *layout);              /* uninitialized */
@@ -29,13 +31,24 @@ Array *array_view(lua_State *L, int base, const Layout *layout, void *data);
 /* Pushes a copy in that dtype. Raises if an element does not fit it. */
 Array *array_copy_as(lua_State *L, const Array *array, Dtype dtype);
 
+/* Copies the list or array at `argument` into `array`, or raises with `array` unchanged. */
+void array_assign(lua_State *L, Array *array, int argument);
+/* Pushes a copy whose axis i is the array's axis order[i], or with NULL has the axes reversed. */
+Array *array_transposed(lua_State *L, const Array *array, const int *order);
+
 void array_push_element(lua_State *L, Dtype dtype, const void *element);
 /* Pushes the element as text. */
 const char *array_describe_element(lua_State *L, Dtype dtype, const void *element);
-/* Raises if the value at `index` does not fit the dtype. */
+/* False, with nothing stored, if the value at `index` does not fit the dtype. */
+bool array_try_store_element(lua_State *L, int index, Dtype dtype, void *element);
+/* Pushes the reason why it does not. */
+const char *array_describe_misfit(lua_State *L, int index, Dtype dtype);
+/* Raises with that reason. */
 void array_store_element(lua_State *L, int index, Dtype dtype, void *element);
 
 /* Adds the array functions to the table on top of the stack. */
 void array_open(lua_State *L);
+/* After that, gives arrays the methods of a higher layer. */
+void array_add_methods(lua_State *L, const luaL_Reg *added);
 
 #endif

@@ -5,7 +5,6 @@
 #include "array/options.h"
 #include "base/cast.h"
 #include "base/simd.h"
-#include "vector/vector.h"
 
 /* mpi.zeros(dtype, d1, ...) -> array */
 static int bulk_zeros(lua_State *L) {
@@ -26,6 +25,8 @@ static int bulk_frombytes(lua_State *L) {
     return luaL_argerror(L, 2,
                          lua_pushfstring(L, "%I bytes are not a whole number of %s elements",
                                          (lua_Integer)size, dtype_name(dtype)));
+  options_warn_dropped(L, 3, "frombytes",
+                       "cut the string with string.sub, and shape the array with reshape");
   Array *array = array_new(L, &(Layout){dtype, 1, {size / dtype_size(dtype)}});
   memcpy(array->data, bytes, size);
   if (dtype == DTYPE_BOOL) element_normalize_bools(array->data, size);
@@ -41,6 +42,7 @@ static int bulk_isarray(lua_State *L) {
 /* a:tobytes() -> string */
 static int bulk_tobytes(lua_State *L) {
   const Array *array = array_check(L, 1);
+  options_warn_dropped(L, 2, "tobytes", "for another order, transpose first");
   lua_pushlstring(L, array->data, array->bytes);
   return 1;
 }
@@ -78,33 +80,11 @@ static int bulk_astype(lua_State *L) {
   return 1;
 }
 
-/* a:map(f [, dtype]) -> array */
-static int bulk_map(lua_State *L) {
-  const Array *array = array_check(L, 1);
-  Dtype from = array->layout.dtype;
-  Layout layout = array->layout;
-  if (!lua_isnoneornil(L, 3)) layout.dtype = array_check_dtype(L, 3);
-  luaL_argexpected(L, lua_isfunction(L, 2) || luaL_getmetafield(L, 2, "__call"), 2, "function");
-  char *out = array_new(L, &layout)->data;
-  size_t done = vector_apply(L, 2, (VectorSignature){from, layout.dtype, 1}, out,
-                             (const void *[]){array->data}, array->count);
-  for (; done < array->count; done++) {
-    lua_pushvalue(L, 2);
-    array_push_element(L, from, (char *)array->data + done * dtype_size(from));
-    lua_call(L, 1, 1);
-    if (!element_store(L, -1, layout.dtype, out + done * dtype_size(layout.dtype)))
-      return luaL_error(L, "map of element %I: %s", (lua_Integer)done + 1,
-                        element_misfit(L, -1, layout.dtype));
-    lua_pop(L, 1);
-  }
-  return 1;
-}
-
 /* Doubles what is filled up to a size that stays in the cache, and goes on copying that. */
 void bulk_repeat(void *out, size_t bytes, const void *element, size_t size) {
   enum { LONGEST_RUN = 16 << 10 };
   if (bytes == 0) return;
-  memcpy(out, element, size);
+  memmove(out, element, size);
   for (size_t filled = size; filled < bytes;) {
     size_t run = filled < LONGEST_RUN ? filled : LONGEST_RUN;
     if (run > bytes - filled) run = bytes - filled;
@@ -117,6 +97,7 @@ void bulk_repeat(void *out, size_t bytes, const void *element, size_t size) {
 static int bulk_fill(lua_State *L) {
   Array *array = array_check(L, 1);
   char element[LARGEST_ELEMENT];
+  options_warn_dropped(L, 3, "fill", "for some rows, write a:slice(first, last):fill(x)");
   lua_settop(L, 2);
   array_store_element(L, 2, array->layout.dtype, element);
   bulk_repeat(array->data, array->bytes, element, dtype_size(array->layout.dtype));
@@ -129,7 +110,17 @@ const Array *bulk_check_source(lua_State *L, int argument, Dtype dtype) {
   return source && source->layout.dtype == dtype ? source : nested_to_array(L, argument, dtype);
 }
 
-void bulk_assign(lua_State *L, Array *array, int argument) {
+const Array *bulk_apart_from(lua_State *L, const Array *source, const Array *target) {
+  return array_overlaps(source, target) ? array_copy_as(L, source, source->layout.dtype) : source;
+}
+
+const Array *bulk_apart_or_aligned(lua_State *L, const Array *source, const Array *target) {
+  bool aligned = source->data == target->data && source->count == target->count &&
+                 source->bytes == target->bytes;
+  return aligned ? source : bulk_apart_from(L, source, target);
+}
+
+void array_assign(lua_State *L, Array *array, int argument) {
   const Array *source = bulk_check_source(L, argument, array->layout.dtype);
   if (!layout_equal(&source->layout, &array->layout))
     luaL_error(L, "cannot assign %s to %s: the shapes differ", array_describe(L, &source->layout),
@@ -139,7 +130,7 @@ void bulk_assign(lua_State *L, Array *array, int argument) {
 
 /* a:assign(b) -> a */
 static int bulk_assign_method(lua_State *L) {
-  bulk_assign(L, array_check(L, 1), 2);
+  array_assign(L, array_check(L, 1), 2);
   lua_settop(L, 1);
   return 1;
 }
@@ -178,9 +169,8 @@ static int bulk_equal(lua_State *L) {
 const luaL_Reg bulk_functions[] = {
     {"zeros", bulk_zeros}, {"frombytes", bulk_frombytes}, {"isarray", bulk_isarray}, {NULL, NULL}};
 
-const luaL_Reg bulk_methods[] = {{"copy", bulk_copy}, {"astype", bulk_astype},
-                                 {"map", bulk_map},   {"tobytes", bulk_tobytes},
-                                 {"fill", bulk_fill}, {"assign", bulk_assign_method},
-                                 {NULL, NULL}};
+const luaL_Reg bulk_methods[] = {
+    {"copy", bulk_copy}, {"astype", bulk_astype},        {"tobytes", bulk_tobytes},
+    {"fill", bulk_fill}, {"assign", bulk_assign_method}, {NULL, NULL}};
 
 const luaL_Reg bulk_metamethods[] = {{"__eq", bulk_equal}, {NULL, NULL}};

@@ -88,7 +88,7 @@ static bool store_complex(lua_State *L, int index, Dtype dtype, void *element) {
   return true;
 }
 
-bool element_store(lua_State *L, int index, Dtype dtype, void *element) {
+bool array_try_store_element(lua_State *L, int index, Dtype dtype, void *element) {
   if (dtype_is_complex(dtype)) return store_complex(L, index, dtype, element);
   if (lua_type(L, index) != (dtype == DTYPE_BOOL ? LUA_TBOOLEAN : LUA_TNUMBER)) return false;
   switch (dtype) {
@@ -99,7 +99,7 @@ bool element_store(lua_State *L, int index, Dtype dtype, void *element) {
   }
 }
 
-const char *element_misfit(lua_State *L, int index, Dtype dtype) {
+const char *array_describe_misfit(lua_State *L, int index, Dtype dtype) {
   int type = lua_type(L, index);
   const char *value = type == LUA_TNUMBER || type == LUA_TBOOLEAN || type == LUA_TNIL
                           ? luaL_tolstring(L, index, NULL)
@@ -109,8 +109,8 @@ const char *element_misfit(lua_State *L, int index, Dtype dtype) {
 }
 
 void array_store_element(lua_State *L, int index, Dtype dtype, void *element) {
-  if (!element_store(L, index, dtype, element))
-    luaL_error(L, "%s", element_misfit(L, index, dtype));
+  if (!array_try_store_element(L, index, dtype, element))
+    luaL_error(L, "%s", array_describe_misfit(L, index, dtype));
 }
 
 void element_normalize_bools(void *elements, size_t count) {

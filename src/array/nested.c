@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "array/internal.h"
+#include "array/options.h"
 
 /* Each level of a walk holds one value on the stack, and reporting an error takes a few more. */
 enum { STACK_NEEDED = LAYOUT_MAX_AXES + LUA_MINSTACK };
@@ -71,7 +72,7 @@ static bool belongs_to_list(lua_State *L, lua_Integer length) {
  * lists that go on after a nil. Visiting every key would nearly double the cost of an array. Lua
  * keeps other keys after those of a list, but for a few that were appended last, so the search
  * starts at its end. */
-static bool has_stray_keys(lua_State *L, lua_Integer length) {
+bool nested_has_stray_keys(lua_State *L, lua_Integer length) {
   int list = lua_gettop(L);
   bool stray = lua_rawgeti(L, list, 0) != LUA_TNIL;
   if (length > 0) lua_pushinteger(L, length);
@@ -86,7 +87,8 @@ static void check_list(const Walk *walk, int depth) {
   if (!lua_istable(L, -1))
     refuse(walk, depth, lua_pushfstring(L, "expected a list, got %s", luaL_typename(L, -1)));
   lua_Integer length = (lua_Integer)lua_rawlen(L, -1);
-  if (has_stray_keys(L, length)) refuse(walk, depth, "its keys do not count from 1 without a gap");
+  if (nested_has_stray_keys(L, length))
+    refuse(walk, depth, "its keys do not count from 1 without a gap");
   if (length != expected)
     refuse(walk, depth, lua_pushfstring(L, "expected length %I, got %I", expected, length));
 }
@@ -106,10 +108,10 @@ static void read_list(Walk *walk, int depth) {
     lua_rawgeti(L, -1, (lua_Integer)i);
     if (depth + 1 < walk->layout->axes)
       read_list(walk, depth + 1);
-    else if (element_store(L, -1, dtype, walk->cursor))
+    else if (array_try_store_element(L, -1, dtype, walk->cursor))
       walk->cursor += size;
     else
-      refuse(walk, depth + 1, element_misfit(L, -1, dtype));
+      refuse(walk, depth + 1, array_describe_misfit(L, -1, dtype));
     lua_pop(L, 1);
   }
 }
@@ -129,6 +131,7 @@ Array *nested_to_array(lua_State *L, int index, Dtype dtype) {
 
 /* mpi.array(dtype, nested_list) -> array */
 static int nested_array(lua_State *L) {
+  options_warn_dropped(L, 3, "array", "all rows go in one list, which alone gives the shape");
   nested_to_array(L, 2, array_check_dtype(L, 1));
   return 1;
 }

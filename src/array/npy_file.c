@@ -83,7 +83,7 @@ static void push_rows(lua_State *L, const Reader *reader, size_t first, size_t r
   if (array->count) read_runs(L, reader, array, first, rows);
   if (header->swapped) cast_swap_bytes(stored.dtype, array->data, array->bytes);
   if (stored.dtype == DTYPE_BOOL) element_normalize_bools(array->data, array->count);
-  if (header->fortran_order && stored.axes > 1) region_transposed(L, array, NULL);
+  if (header->fortran_order && stored.axes > 1) array_transposed(L, array, NULL);
 }
 
 /* mpi.load_npy(path) -> array */

@@ -2,13 +2,24 @@
 #include "array/internal.h"
 #include "array/options.h"
 
-static const luaL_Reg *const functions[] = {bulk_functions, nested_functions, npy_file_functions,
-                                            NULL};
+static const luaL_Reg *const functions[] = {
+    bulk_functions,     map_functions, nested_functions, npy_file_functions, random_functions,
+    sequence_functions, NULL};
 static const luaL_Reg *const internals[] = {exact_internals, file_internals, npy_file_internals,
                                             NULL};
-static const luaL_Reg *const methods[] = {
-    access_methods, arithmetic_methods, bulk_methods,   fold_methods,
-    nested_methods, npy_file_methods,   region_methods, NULL};
+static const luaL_Reg *const methods[] = {access_methods,
+                                          arithmetic_methods,
+                                          bulk_methods,
+                                          fold_methods,
+                                          locate_methods,
+                                          map_methods,
+                                          matmul_methods,
+                                          nested_methods,
+                                          npy_file_methods,
+                                          order_methods,
+                                          region_methods,
+                                          rows_methods,
+                                          NULL};
 static const luaL_Reg *const metamethods[] = {arithmetic_metamethods, bulk_metamethods,
                                               format_metamethods, NULL};
 
@@ -35,4 +46,12 @@ void array_open(lua_State *L) {
   set_all(L, internals);
   options_open(L);
   lua_pop(L, 1);
+}
+
+void array_add_methods(lua_State *L, const luaL_Reg *added) {
+  array_new_metatable(L);
+  lua_getfield(L, -1, "__index");
+  lua_getupvalue(L, -1, 1);
+  luaL_setfuncs(L, added, 0);
+  lua_pop(L, 3);
 }

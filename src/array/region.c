@@ -23,7 +23,7 @@ static void check_list(lua_State *L, int argument, const Array *array, lua_Integ
                                 array_describe(L, &array->layout)));
 }
 
-Array *region_transposed(lua_State *L, const Array *array, const int *order) {
+Array *array_transposed(lua_State *L, const Array *array, const int *order) {
   Layout layout = array->layout;
   Strided original = strided_of(&array->layout, array->data);
   Strided from = original;
@@ -57,7 +57,7 @@ static int region_transpose(lua_State *L) {
   int order[LAYOUT_MAX_AXES] = {0};
   bool given = !lua_isnoneornil(L, 2);
   if (given) check_order(L, 2, array, order);
-  region_transposed(L, array, given ? order : NULL);
+  array_transposed(L, array, given ? order : NULL);
   return 1;
 }
 
@@ -82,14 +82,8 @@ static Strided locate(lua_State *L, const Array *array, const lua_Integer *low,
 static Array *push_out(lua_State *L, int options, const Layout *layout) {
   if (lua_isnoneornil(L, options)) return array_new(L, layout);
   options_check(L, options, (const char *const[]){"out", NULL});
-  if (lua_getfield(L, options, "out") == LUA_TNIL) return array_new(L, layout);
-  Array *out = array_test(L, -1);
-  if (out && layout_equal(&out->layout, layout)) return out;
-  const char *got = out ? array_describe(L, &out->layout) : luaL_typename(L, -1);
-  luaL_argerror(
-      L, options,
-      lua_pushfstring(L, "out must be an array %s, got %s", array_describe(L, layout), got));
-  return NULL;
+  lua_getfield(L, options, "out");
+  return array_push_out(L, -1, layout);
 }
 
 /* a:block(lo, hi [, {out = b}]) -> array */
@@ -126,7 +120,7 @@ static int region_set_block(lua_State *L) {
       return luaL_argerror(L, 2, "outside the array");
   Layout box;
   Strided to = locate(L, array, low, high, &box);
-  if (array_overlaps(array, source)) source = array_copy_as(L, source, box.dtype);
+  source = bulk_apart_from(L, source, array);
   Strided from = strided_of(&box, source->data);
   strided_copy(&box, &to, &from);
   lua_settop(L, 1);

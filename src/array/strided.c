@@ -6,12 +6,12 @@ enum { CACHE_LINE = 64, TILE_UNITS = 512 };
 
 typedef struct {
   size_t length, to_stride, from_stride;
-} Axis;
+} Line;
 
 typedef struct {
   size_t unit; /* bytes that are contiguous on both sides */
   int count;
-  Axis axes[LAYOUT_MAX_AXES];
+  Line axes[LAYOUT_MAX_AXES];
 } Plan;
 
 Strided strided_of(const Layout *layout, void *data) {
@@ -24,13 +24,13 @@ Strided strided_of(const Layout *layout, void *data) {
   return strided;
 }
 
-static inline void copy_units(char *to, const char *from, Axis axis, size_t unit) {
+static inline void copy_units(char *to, const char *from, Line axis, size_t unit) {
   for (size_t i = 0; i < axis.length; i++)
     memcpy(to + i * axis.to_stride, from + i * axis.from_stride, unit);
 }
 
 /* With a constant size, memcpy becomes a single move. */
-static void copy_line(char *to, const char *from, Axis axis, size_t unit) {
+static void copy_line(char *to, const char *from, Line axis, size_t unit) {
   switch (unit) {
   case 1: copy_units(to, from, axis, 1); break;
   case 2: copy_units(to, from, axis, 2); break;
@@ -42,7 +42,7 @@ static void copy_line(char *to, const char *from, Axis axis, size_t unit) {
 }
 
 static void copy_in_order(const Plan *plan, int depth, char *to, const char *from) {
-  Axis axis = plan->axes[depth];
+  Line axis = plan->axes[depth];
   if (depth + 1 == plan->count) {
     copy_line(to, from, axis, plan->unit);
     return;
@@ -57,7 +57,7 @@ static void copy_in_tiles(Plan *plan, char *to, const char *from, size_t units) 
     copy_in_order(plan, 0, to, from);
     return;
   }
-  Axis *longest = plan->axes;
+  Line *longest = plan->axes;
   for (int i = 1; i < plan->count; i++)
     if (plan->axes[i].length > longest->length) longest = &plan->axes[i];
   size_t length = longest->length;
@@ -76,11 +76,11 @@ void strided_copy(const Layout *box, const Strided *to, const Strided *from) {
   for (int i = 0; i < box->axes; i++) {
     units *= box->shape[i];
     if (box->shape[i] > 1)
-      plan.axes[plan.count++] = (Axis){box->shape[i], to->strides[i], from->strides[i]};
+      plan.axes[plan.count++] = (Line){box->shape[i], to->strides[i], from->strides[i]};
   }
   if (units == 0) return;
   for (; plan.count > 0; plan.count--) {
-    Axis last = plan.axes[plan.count - 1];
+    Line last = plan.axes[plan.count - 1];
     if (last.to_stride != plan.unit || last.from_stride != plan.unit) break;
     plan.unit *= last.length;
     units /= last.length;

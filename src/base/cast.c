@@ -1,159 +1,123 @@
-/* A loop for each pair of dtypes would make 169. Instead a chunk is widened, without loss, to one
- * of three types, and narrowed from there while it is in the cache. */
+/* A run of elements is checked, if any could fail to fit, and then converted while it is in the
+ * cache. Complex elements are taken apart into real ones, and a bool is a uint8. */
 #include "base/cast.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/simd.h"
 
-enum { CHUNK = 512 };
+enum { RUN = 256 };
 
-typedef struct {
-  Dtype dtype; /* int64, uint64 or float64 */
-  size_t count;
-  union {
-    int64_t integers[CHUNK];
-    uint64_t naturals[CHUNK];
-    double floats[CHUNK];
-  };
-} Wide;
-
-#define EACH(assignment)                                                                           \
-  SIMD_INDEPENDENT for (size_t i = 0; i < count; i++)(assignment);                                 \
+#define EACH(To, value)                                                                            \
+  SIMD_INDEPENDENT for (size_t i = 0; i < count; i++)((To *)out)[i] = (To)(value);                 \
   break
 
-/* Of complex elements, takes the parts that are at `in`. */
-SIMD_CLONED static void widen(Wide *wide, Dtype from, const void *in, size_t count) {
-  wide->count = count;
-  wide->dtype = cast_widest(dtype_part(from));
-  switch (from) {
-  case DTYPE_INT8: EACH(wide->integers[i] = (int64_t)((const int8_t *)in)[i]);
-  case DTYPE_INT16: EACH(wide->integers[i] = ((const int16_t *)in)[i]);
-  case DTYPE_INT32: EACH(wide->integers[i] = ((const int32_t *)in)[i]);
-  case DTYPE_UINT8: EACH(wide->integers[i] = ((const uint8_t *)in)[i]);
-  case DTYPE_UINT16: EACH(wide->integers[i] = ((const uint16_t *)in)[i]);
-  case DTYPE_UINT32: EACH(wide->integers[i] = ((const uint32_t *)in)[i]);
-  case DTYPE_BOOL: EACH(wide->integers[i] = ((const uint8_t *)in)[i] != 0);
-  case DTYPE_FLOAT32: EACH(wide->floats[i] = ((const float *)in)[i]);
-  case DTYPE_COMPLEX64: EACH(wide->floats[i] = ((const float *)in)[2 * i]);
-  case DTYPE_COMPLEX128: EACH(wide->floats[i] = ((const double *)in)[2 * i]);
-  default: memcpy(wide->integers, in, count * sizeof(int64_t));
+/* For elements that are known to fit. */
+#define CONVERT(name, From, dtype)                                                                 \
+  SIMD_CLONED static void convert_##name(Dtype to, void *out, const void *elements,                \
+                                         size_t count) {                                           \
+    const From *in = elements;                                                                     \
+    switch (to) {                                                                                  \
+    case DTYPE_INT8:                                                                               \
+    case DTYPE_UINT8: EACH(uint8_t, (int32_t)in[i]);                                               \
+    case DTYPE_INT16:                                                                              \
+    case DTYPE_UINT16: EACH(uint16_t, (int32_t)in[i]);                                             \
+    case DTYPE_INT32: EACH(int32_t, in[i]);                                                        \
+    case DTYPE_UINT32: EACH(uint32_t, in[i]);                                                      \
+    case DTYPE_INT64: EACH(int64_t, in[i]);                                                        \
+    case DTYPE_UINT64: EACH(uint64_t, in[i]);                                                      \
+    case DTYPE_FLOAT32: EACH(float, in[i]);                                                        \
+    case DTYPE_FLOAT64: EACH(double, in[i]);                                                       \
+    default: EACH(uint8_t, in[i] != 0);                                                            \
+    }                                                                                              \
   }
-}
 
-#define FROM_ANY(target, Type)                                                                     \
-  switch (wide->dtype) {                                                                           \
-  case DTYPE_INT64: EACH((target) = (Type)wide->integers[i]);                                      \
-  case DTYPE_UINT64: EACH((target) = (Type)wide->naturals[i]);                                     \
-  default: EACH((target) = (Type)wide->floats[i]);                                                 \
+/* Returns how many elements `x` there are before one for which `fits` is false. The first loop
+ * has no branch, and so is vectorized. */
+#define RETURN_FITTING(Type, Flags, fits)                                                          \
+  Flags misfits = 0;                                                                               \
+  for (size_t i = 0; i < count; i++) {                                                             \
+    Type x = ((const Type *)in)[i];                                                                \
+    misfits |= (Flags) - !(fits);                                                                  \
   }                                                                                                \
-  break
+  for (size_t i = 0; misfits; i++) {                                                               \
+    Type x = ((const Type *)in)[i];                                                                \
+    if (!(fits)) return i;                                                                         \
+  }                                                                                                \
+  return count
 
-/* Of complex elements, sets the parts that are at `out`. Integers are known to fit. */
-SIMD_CLONED static void narrow(const Wide *wide, Dtype to, void *out) {
-  size_t count = wide->count;
-  switch (to) {
-  case DTYPE_INT8:
-  case DTYPE_UINT8: EACH(((uint8_t *)out)[i] = (uint8_t)wide->naturals[i]);
-  case DTYPE_INT16:
-  case DTYPE_UINT16: EACH(((uint16_t *)out)[i] = (uint16_t)wide->naturals[i]);
-  case DTYPE_INT32:
-  case DTYPE_UINT32: EACH(((uint32_t *)out)[i] = (uint32_t)wide->naturals[i]);
-  case DTYPE_FLOAT32: FROM_ANY(((float *)out)[i], float);
-  case DTYPE_FLOAT64: FROM_ANY(((double *)out)[i], double);
-  case DTYPE_COMPLEX64: FROM_ANY(((float *)out)[2 * i], float);
-  case DTYPE_COMPLEX128: FROM_ANY(((double *)out)[2 * i], double);
-  case DTYPE_BOOL: FROM_ANY(((uint8_t *)out)[i], bool);
-  default: memcpy(out, wide->integers, count * sizeof(int64_t));
+#define FITTING_INTEGERS(name, Type, dtype)                                                        \
+  SIMD_CLONED static size_t fitting_##name(IntegerRange to, const void *in, size_t count) {        \
+    IntegerRange own = dtype_range(dtype);                                                         \
+    if (to.lowest <= own.lowest && to.highest >= own.highest) return count;                        \
+    Type lowest = (Type)(to.lowest > own.lowest ? to.lowest : own.lowest);                         \
+    Type highest = (Type)(to.highest < own.highest ? to.highest : own.highest);                    \
+    RETURN_FITTING(Type, Type, (x >= lowest) & (x <= highest));                                    \
   }
+
+/* All floats from `whole` up are whole, so adding it to a smaller one rounds that. */
+#define FITTING_FLOATS(name, Type, Flags, magnitude, whole)                                        \
+  SIMD_CLONED static size_t fitting_##name(IntegerRange to, const void *in, size_t count) {        \
+    Type lowest = (Type)to.lowest;                                                                 \
+    Type beyond = 2 * (Type)((to.highest >> 1) + 1);                                               \
+    RETURN_FITTING(                                                                                \
+        Type, Flags,                                                                               \
+        (x >= lowest) & (x < beyond) &                                                             \
+            ((magnitude(x) >= (whole)) | (magnitude(x) + (whole) - (whole) == magnitude(x))));     \
+  }
+
+FOR_REAL_DTYPES(CONVERT)
+FOR_INTEGER_DTYPES(FITTING_INTEGERS)
+FITTING_FLOATS(float32, float, int32_t, fabsf, 0x1p23F)
+FITTING_FLOATS(float64, double, int64_t, fabs, 0x1p52)
+
+#define ENTRY(name, Type, dtype) [dtype] = {fitting_##name, convert_##name},
+
+static const struct {
+  size_t (*fitting)(IntegerRange to, const void *in, size_t count);
+  void (*convert)(Dtype to, void *out, const void *in, size_t count);
+} sources[DTYPE_COUNT] = {[DTYPE_BOOL] = {fitting_uint8, convert_uint8}, FOR_REAL_DTYPES(ENTRY)};
+
+static size_t cast_reals(Dtype to, void *out, Dtype from, const void *in, size_t count) {
+  if (dtype_is_integer(to)) count = sources[from].fitting(dtype_range(to), in, count);
+  sources[from].convert(to, out, in, count);
+  return count;
 }
 
-/* AVX2 cannot convert doubles to 64-bit integers. But adding 1.5 * 2^52 to a small one rounds it to
- * a whole number, which the low bits then spell out. False, with nothing done, if any is not such.
- */
-SIMD_CLONED static bool convert_if_small(Wide *wide, double lowest) {
-  const union {
-    double value;
-    int64_t bits;
-  } shift = {0x1.8p52};
-  size_t count = wide->count;
-  size_t small = 0;
+static size_t cast_to_complex(Dtype to, void *out, Dtype from, const void *in, size_t count) {
+  union {
+    float narrow[RUN];
+    double wide[RUN];
+  } parts;
+  sources[from].convert(dtype_part(to), &parts, in, count);
+  memset(out, 0, count * dtype_size(to));
   for (size_t i = 0; i < count; i++) {
-    double value = wide->floats[i];
-    small += (value + shift.value - shift.value == value) & (value >= lowest) & (value < 0x1p51);
-  }
-  if (small < count) return false;
-  for (size_t i = 0; i < count; i++) {
-    wide->floats[i] += shift.value;
-    wide->integers[i] -= shift.bits;
-  }
-  return true;
-}
-
-/* These two cut the chunk short before the first element that does not fit. */
-static void keep_whole(Wide *wide, bool as_unsigned) {
-  wide->dtype = as_unsigned ? DTYPE_UINT64 : DTYPE_INT64;
-  if (convert_if_small(wide, as_unsigned ? 0 : -0x1p51)) return;
-  double lowest = as_unsigned ? 0 : -0x1p63;
-  size_t i = 0;
-  for (; i < wide->count; i++) {
-    double value = wide->floats[i];
-    if (!(value >= lowest && value < lowest + 0x1p64)) break;
-    if (value >= 0x1p63) {
-      wide->naturals[i] = (uint64_t)value;
-      continue;
-    }
-    wide->integers[i] = (int64_t)value;
-    if ((double)wide->integers[i] != value) break;
-  }
-  wide->count = i;
-}
-
-SIMD_CLONED static void keep_in_range(Wide *wide, Dtype to) {
-  bool to_signed = to <= DTYPE_INT64;
-  bool from_signed = wide->dtype == DTYPE_INT64;
-  uint64_t highest = UINT64_MAX >> (64 - 8 * dtype_size(to) + to_signed);
-  /* Adding the bias moves the range to start at 0, after which no bit may be outside the mask. */
-  uint64_t bias = to_signed && from_signed ? highest + 1 : 0;
-  uint64_t mask = from_signed && !to_signed ? highest & INT64_MAX : highest + bias;
-  uint64_t seen = 0;
-  for (size_t i = 0; i < wide->count; i++) seen |= wide->naturals[i] + bias;
-  if (seen <= mask) return;
-  wide->count = 0;
-  while (wide->naturals[wide->count] + bias <= mask) wide->count++;
-}
-
-static size_t cast_real_parts(Dtype to, void *out, Dtype from, const void *in, size_t count) {
-  Wide wide;
-  widen(&wide, from, in, count);
-  if (dtype_is_integer(to)) {
-    if (wide.dtype == DTYPE_FLOAT64) keep_whole(&wide, to == DTYPE_UINT64);
-    keep_in_range(&wide, to);
-  }
-  narrow(&wide, to, out);
-  return wide.count;
-}
-
-static size_t cast_complex(Dtype to, char *out, Dtype from, const char *in, size_t count) {
-  Wide imaginary;
-  widen(&imaginary, from, in + dtype_size(from) / 2, count);
-  count = cast_real_parts(to, out, from, in, count);
-  if (dtype_is_complex(to)) {
-    narrow(&imaginary, to, out + dtype_size(to) / 2);
-    return count;
-  }
-  for (size_t i = 0; i < count; i++) {
-    if (imaginary.floats[i] == 0) continue;
-    if (to != DTYPE_BOOL) return i;
-    out[i] = 1;
+    if (to == DTYPE_COMPLEX64)
+      ((float *)out)[2 * i] = parts.narrow[i];
+    else
+      ((double *)out)[2 * i] = parts.wide[i];
   }
   return count;
 }
 
-static size_t cast_chunk(Dtype to, void *out, Dtype from, const void *in, size_t count) {
-  if (dtype_is_complex(from)) return cast_complex(to, out, from, in, count);
-  if (dtype_is_complex(to)) memset(out, 0, count * dtype_size(to));
-  return cast_real_parts(to, out, from, in, count);
+static size_t cast_from_complex(Dtype to, void *out, Dtype from, const void *in, size_t count) {
+  double parts[2 * RUN];
+  cast_reals(DTYPE_FLOAT64, parts, dtype_part(from), in, 2 * count);
+  size_t real = 0;
+  for (; real < count; real++) {
+    bool is_imaginary = parts[2 * real + 1] != 0;
+    if (is_imaginary && to != DTYPE_BOOL) break;
+    parts[real] = is_imaginary ? 1 : parts[2 * real];
+  }
+  return cast_reals(to, out, DTYPE_FLOAT64, parts, real);
+}
+
+static size_t cast_run(Dtype to, void *out, Dtype from, const void *in, size_t count) {
+  if (dtype_is_complex(from) && dtype_is_complex(to))
+    return cast_reals(dtype_part(to), out, dtype_part(from), in, 2 * count) / 2;
+  if (dtype_is_complex(from)) return cast_from_complex(to, out, from, in, count);
+  return (dtype_is_complex(to) ? cast_to_complex : cast_reals)(to, out, from, in, count);
 }
 
 size_t cast_elements(Dtype to, void *out, Dtype from, const void *in, size_t count) {
@@ -161,10 +125,10 @@ size_t cast_elements(Dtype to, void *out, Dtype from, const void *in, size_t cou
     memcpy(out, in, count * dtype_size(to));
     return count;
   }
-  for (size_t done = 0; done < count; done += CHUNK) {
-    size_t wanted = count - done < CHUNK ? count - done : CHUNK;
-    size_t got = cast_chunk(to, (char *)out + done * dtype_size(to), from,
-                            (const char *)in + done * dtype_size(from), wanted);
+  for (size_t done = 0; done < count; done += RUN) {
+    size_t wanted = count - done < RUN ? count - done : RUN;
+    size_t got = cast_run(to, (char *)out + done * dtype_size(to), from,
+                          (const char *)in + done * dtype_size(from), wanted);
     if (got < wanted) return done + got;
   }
   return count;

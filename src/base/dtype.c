@@ -4,26 +4,17 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-  const char *name;
-  size_t size;
-} dtypes[DTYPE_COUNT] = {
-    {"int8", 1},      {"int16", 2},       {"int32", 4},  {"int64", 8},   {"uint8", 1},
-    {"uint16", 2},    {"uint32", 4},      {"uint64", 8}, {"float32", 4}, {"float64", 8},
-    {"complex64", 8}, {"complex128", 16}, {"bool", 1},
-};
+static const char *const names[DTYPE_COUNT] = {
+    "int8",   "int16",   "int32",   "int64",     "uint8",      "uint16", "uint32",
+    "uint64", "float32", "float64", "complex64", "complex128", "bool"};
 
 const char *dtype_name(Dtype dtype) {
-  return dtypes[dtype].name;
-}
-
-size_t dtype_size(Dtype dtype) {
-  return dtypes[dtype].size;
+  return names[dtype];
 }
 
 bool dtype_from_name(const char *name, Dtype *dtype) {
   for (int candidate = 0; candidate < DTYPE_COUNT; candidate++) {
-    if (strcmp(name, dtypes[candidate].name) == 0) {
+    if (strcmp(name, names[candidate]) == 0) {
       *dtype = (Dtype)candidate;
       return true;
     }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* These numbers are part of the stored format and of the C API: only ever append. */
 typedef enum {
@@ -32,11 +33,19 @@ typedef struct {
 } Layout;
 
 const char *dtype_name(Dtype dtype);
-size_t dtype_size(Dtype dtype);
 bool dtype_from_name(const char *name, Dtype *dtype);
+
+static inline size_t dtype_size(Dtype dtype) {
+  static const uint8_t sizes[DTYPE_COUNT] = {1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 16, 1};
+  return sizes[dtype];
+}
 
 static inline bool dtype_is_integer(Dtype dtype) {
   return dtype <= DTYPE_UINT64;
+}
+
+static inline bool dtype_is_float(Dtype dtype) {
+  return dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT64;
 }
 
 static inline bool dtype_is_complex(Dtype dtype) {
@@ -49,6 +58,31 @@ static inline Dtype dtype_part(Dtype dtype) {
          : dtype == DTYPE_COMPLEX128 ? DTYPE_FLOAT64
                                      : dtype;
 }
+
+typedef struct {
+  int64_t lowest;
+  uint64_t highest;
+} IntegerRange;
+
+/* Of an integer dtype. */
+static inline IntegerRange dtype_range(Dtype dtype) {
+  bool is_signed = dtype <= DTYPE_INT64;
+  uint64_t highest = UINT64_MAX >> (64 - 8 * dtype_size(dtype) + is_signed);
+  return (IntegerRange){is_signed ? -(int64_t)highest - 1 : 0, highest};
+}
+
+/* Expands X(name, C type, dtype) for each of these dtypes. */
+#define FOR_INTEGER_DTYPES(X)                                                                      \
+  X(int8, int8_t, DTYPE_INT8)                                                                      \
+  X(int16, int16_t, DTYPE_INT16)                                                                   \
+  X(int32, int32_t, DTYPE_INT32)                                                                   \
+  X(int64, int64_t, DTYPE_INT64)                                                                   \
+  X(uint8, uint8_t, DTYPE_UINT8)                                                                   \
+  X(uint16, uint16_t, DTYPE_UINT16)                                                                \
+  X(uint32, uint32_t, DTYPE_UINT32)                                                                \
+  X(uint64, uint64_t, DTYPE_UINT64)
+#define FOR_FLOAT_DTYPES(X) X(float32, float, DTYPE_FLOAT32) X(float64, double, DTYPE_FLOAT64)
+#define FOR_REAL_DTYPES(X) FOR_INTEGER_DTYPES(X) FOR_FLOAT_DTYPES(X)
 
 /* False if the nonzero axes multiply to more bytes than an object can have. */
 bool layout_bytes(const Layout *layout, size_t *bytes);

@@ -10,4 +10,12 @@ static inline uint64_t partition_start(uint64_t count, uint64_t parts, uint64_t 
   return count / parts * part + (part < remainder ? part : remainder);
 }
 
+/* The block that holds the item which has `before` others before it. */
+static inline uint64_t partition_owner(uint64_t count, uint64_t parts, uint64_t before) {
+  uint64_t smaller = count / parts;
+  uint64_t remainder = count % parts;
+  return before < remainder * (smaller + 1) ? before / (smaller + 1)
+                                            : (before - remainder) / smaller;
+}
+
 #endif

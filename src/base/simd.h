@@ -23,4 +23,16 @@
 /* For a typedef of elements that may lie at any address, as they do inside a message. */
 #define SIMD_UNALIGNED __attribute__((aligned(1)))
 
+/* Defines a Kernel (base/kernel.h). `result` is an expression of the operands `a` and `b`. */
+#define KERNEL(name, Type, result)                                                                 \
+  SIMD_CLONED static void name(void *out, const void *left, const void *right, size_t count) {     \
+    typedef Type SIMD_UNALIGNED Element;                                                           \
+    SIMD_INDEPENDENT                                                                               \
+    for (size_t i = 0; i < count; i++) {                                                           \
+      Type a = ((const Element *)left)[i];                                                         \
+      Type b = ((const Element *)right)[i];                                                        \
+      ((Element *)out)[i] = (result);                                                              \
+    }                                                                                              \
+  }
+
 #endif

@@ -66,10 +66,25 @@ static int lua_partition(lua_State *L) {
   return 2;
 }
 
+/* mpi.owner(n, parts, i) -> rank */
+static int lua_owner(lua_State *L) {
+  lua_Integer count = luaL_checkinteger(L, 1);
+  lua_Integer parts = luaL_checkinteger(L, 2);
+  lua_Integer item = luaL_checkinteger(L, 3);
+  luaL_argcheck(L, parts >= 1, 2, "there must be at least one part");
+  if (item < 1 || item > count)
+    luaL_argerror(L, 3, lua_pushfstring(L, "%I is outside 1 to %I", item, count));
+  lua_pushinteger(
+      L, (lua_Integer)partition_owner((uint64_t)count, (uint64_t)parts, (uint64_t)item - 1));
+  return 1;
+}
+
 /* mpi.offsets(counts) -> list */
 static int lua_offsets(lua_State *L) {
-  luaL_checktype(L, 1, LUA_TTABLE);
-  luaL_argcheck(L, lua_rawgeti(L, 1, 0) == LUA_TNIL, 1, "has an index 0; rank r goes at r + 1");
+  if (!array_test(L, 1)) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    luaL_argcheck(L, lua_rawgeti(L, 1, 0) == LUA_TNIL, 1, "has an index 0; rank r goes at r + 1");
+  }
   lua_Integer length = luaL_len(L, 1);
   lua_Integer total = 0;
   lua_newtable(L);
@@ -87,7 +102,7 @@ static int lua_offsets(lua_State *L) {
 }
 
 static const luaL_Reg functions[] = {
-    {"partition", lua_partition}, {"offsets", lua_offsets}, {NULL, NULL}};
+    {"partition", lua_partition}, {"owner", lua_owner}, {"offsets", lua_offsets}, {NULL, NULL}};
 
 static const luaL_Reg internal_functions[] = {
     {"schedule_rounds", lua_schedule_rounds}, {"schedule_step", lua_schedule_step}, {NULL, NULL}};

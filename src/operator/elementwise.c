@@ -3,7 +3,7 @@
 #include <lauxlib.h>
 
 #include "array/array.h"
-#include "vector/vector.h"
+#include "array/options.h"
 
 typedef struct {
   Dtype dtype;
@@ -13,6 +13,15 @@ typedef struct {
   size_t count;
   size_t done;
 } Run;
+
+/* The function has returned, so the place to name is where the operator was applied. */
+static void refuse_result(lua_State *L, Dtype dtype) {
+  const char *place = options_push_place(L);
+  const char *advice = lua_type(L, 3) == LUA_TNUMBER ? "; convert the operands with astype" : "";
+  lua_pushfstring(L, "%sthe elementwise result %s%s", place, array_describe_misfit(L, 3, dtype),
+                  advice);
+  lua_error(L);
+}
 
 /* (function, run) */
 static int call_on_the_rest(lua_State *L) {
@@ -24,7 +33,7 @@ static int call_on_the_rest(lua_State *L) {
     array_push_element(L, run->dtype, run->left + offset);
     array_push_element(L, run->dtype, run->right + offset);
     lua_call(L, 2, 1);
-    array_store_element(L, 3, run->dtype, run->out + offset);
+    if (!array_try_store_element(L, 3, run->dtype, run->out + offset)) refuse_result(L, run->dtype);
     lua_settop(L, 2);
   }
   return 0;
@@ -50,8 +59,8 @@ void elementwise_combine(lua_State *L, int operator_index, Dtype dtype, void *ou
   Run run = {.dtype = dtype, .out = out, .left = left, .right = right, .count = count};
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   elementwise_push_function(L, operator_index);
-  run.done = vector_apply(L, -1, (VectorSignature){dtype, dtype, 2}, out,
-                          (const void *[]){left, right}, count);
+  VectorSignature signature = elementwise_signature(dtype);
+  run.done = vector_apply(L, -1, &signature, out, (const void *[]){left, right}, count);
   lua_pushcfunction(L, call_on_the_rest);
   lua_insert(L, -2);
   lua_pushlightuserdata(L, &run);

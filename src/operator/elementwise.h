@@ -4,10 +4,15 @@
 
 #include <lua.h>
 
-#include "base/dtype.h"
+#include "vector/vector.h"
 
 static inline void elementwise_push_function(lua_State *L, int operator_index) {
   lua_getiuservalue(L, operator_index, 1);
+}
+
+static inline VectorSignature elementwise_signature(Dtype dtype) {
+  return (VectorSignature){
+      .output = dtype, .arity = 2, .arguments = {{.dtype = dtype}, {.dtype = dtype}}};
 }
 
 /* As a Kernel. A message that it raises names the two elements. */

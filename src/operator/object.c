@@ -91,16 +91,33 @@ static int lua_operator_translated(lua_State *L) {
   luaL_checkudata(L, 1, ELEMENTWISE_TYPE);
   Dtype dtype = array_check_dtype(L, 2);
   elementwise_push_function(L, 1);
-  return vector_push_verdict(L, -1, (VectorSignature){dtype, dtype, 2});
+  VectorSignature signature = elementwise_signature(dtype);
+  return vector_push_verdict(L, -1, &signature);
 }
 
-/* mpi.translated(f, dtype [, result_dtype]) -> true | false, reason */
+/* One dtype, or a list with that of each argument. */
+static VectorSignature check_arguments(lua_State *L, int argument) {
+  if (!lua_istable(L, argument))
+    return (VectorSignature){.arity = 1, .arguments = {{.dtype = array_check_dtype(L, argument)}}};
+  lua_Unsigned arity = lua_rawlen(L, argument);
+  if (arity < 1 || arity > VECTOR_MAX_ARITY)
+    luaL_argerror(L, argument, lua_pushfstring(L, "expected 1 to %d dtypes", VECTOR_MAX_ARITY));
+  VectorSignature signature = {.arity = (int)arity};
+  for (int i = 0; i < signature.arity; i++) {
+    lua_rawgeti(L, argument, i + 1);
+    signature.arguments[i].dtype = array_dtype_at(L, -1, argument);
+    lua_pop(L, 1);
+  }
+  return signature;
+}
+
+/* mpi.translated(f, dtype_or_dtypes [, result_dtype]) -> true | false, reason */
 static int lua_translated(lua_State *L) {
   if (luaL_testudata(L, 1, ELEMENTWISE_TYPE)) return lua_operator_translated(L);
-  Dtype input = array_check_dtype(L, 2);
-  Dtype output = lua_isnoneornil(L, 3) ? input : array_check_dtype(L, 3);
+  VectorSignature signature = check_arguments(L, 2);
+  signature.output = lua_isnoneornil(L, 3) ? signature.arguments[0].dtype : array_check_dtype(L, 3);
   luaL_argexpected(L, object_is_callable(L, 1), 1, "function");
-  return vector_push_verdict(L, 1, (VectorSignature){input, output, 1});
+  return vector_push_verdict(L, 1, &signature);
 }
 
 /* mpi.elementwise(f) -> operator */
@@ -180,7 +197,7 @@ static void open_elementwise(lua_State *L) {
   lua_call(L, 3, 0);
 }
 
-void operator_open(lua_State *L) {
+void object_open(lua_State *L) {
   lua_pushliteral(L, "__call");
   lua_rawsetp(L, LUA_REGISTRYINDEX, &call_name_key);
   open_builtins(L);

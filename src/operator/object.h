@@ -8,4 +8,7 @@
 const Operator *object_test(lua_State *L, int index); /* NULL for any other value */
 bool object_is_callable(lua_State *L, int index);
 
+/* Adds the built-ins and elementwise to the table on top of the stack. */
+void object_open(lua_State *L);
+
 #endif

@@ -15,7 +15,8 @@ static bool has_metamethod(lua_State *L, int index, const char *name) {
 }
 
 static bool is_ordered(lua_State *L, int index) {
-  return lua_isstring(L, index) || has_metamethod(L, index, "__lt");
+  /* An array has the metamethod only to explain that it has no order. */
+  return lua_isstring(L, index) || (has_metamethod(L, index, "__lt") && !array_test(L, index));
 }
 
 /* Any other table is a collection of pairs. */

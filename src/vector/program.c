@@ -12,7 +12,7 @@ _Static_assert(SCRATCH_LANES / GRAPH_MAX_NODES >= STEP_WIDTH,
 
 typedef struct {
   const Translation *translation;
-  VectorSignature signature;
+  const VectorSignature *signature;
   NodeId steps[GRAPH_MAX_NODES]; /* the nodes that are needed, but for constants */
   int step_count;
   int16_t slots[GRAPH_MAX_NODES]; /* by node: which part of the scratch it writes */
@@ -82,7 +82,7 @@ static void prepare(Program *program, size_t count) {
 }
 
 static Dtype lane_dtype(Dtype dtype) {
-  return dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT64 ? DTYPE_FLOAT64 : DTYPE_INT64;
+  return dtype_is_float(dtype) ? DTYPE_FLOAT64 : DTYPE_INT64;
 }
 
 /* Lua sees a uint64 as the int64 with the same bits, so no dtype of this size needs converting. */
@@ -133,18 +133,18 @@ SIMD_CLONED static size_t count_leading_false(const uint64_t *truths, size_t cou
 static size_t run_block(Program *program, char *out, const void *const inputs[], size_t first,
                         size_t count) {
   const Translation *translation = program->translation;
-  VectorSignature signature = program->signature;
+  const VectorSignature *signature = program->signature;
   bool can_raise = translation->raises != NODE_ZERO;
-  bool writes_out = !can_raise && is_lane_sized(signature.output) && count % STEP_WIDTH == 0;
+  bool writes_out = !can_raise && is_lane_sized(signature->output) && count % STEP_WIDTH == 0;
   const void **lanes = program->lanes;
-  size_t offset = first * dtype_size(signature.input);
-  out += first * dtype_size(signature.output);
+  out += first * dtype_size(signature->output);
   for (int i = 0; i < program->step_count; i++) {
     NodeId id = program->steps[i];
     const Node *node = &translation->graph.nodes[id];
     if (node->kind == STEP_INPUT) {
-      const char *elements = (const char *)inputs[node->bits] + offset;
-      lanes[id] = load(slot_of(program, id), signature.input, elements, count);
+      Dtype dtype = signature->arguments[node->bits].dtype;
+      const char *elements = (const char *)inputs[node->bits] + first * dtype_size(dtype);
+      lanes[id] = load(slot_of(program, id), dtype, elements, count);
       continue;
     }
     void *target = writes_out && id == translation->result ? (void *)out : slot_of(program, id);
@@ -153,19 +153,30 @@ static size_t run_block(Program *program, char *out, const void *const inputs[],
     lanes[id] = target;
   }
   if (can_raise) count = count_leading_false(lanes[translation->raises], count);
-  return store(out, signature.output, lanes[translation->result], count);
+  return store(out, signature->output, lanes[translation->result], count);
 }
 
-size_t program_run(const Translation *translation, VectorSignature signature, void *out,
-                   const void *const inputs[], size_t count) {
+static size_t run_blocks(Program *program, char *out, const void *const inputs[], size_t count) {
+  for (size_t first = 0; first < count; first += program->block) {
+    size_t wanted = count - first < program->block ? count - first : program->block;
+    size_t done = run_block(program, out, inputs, first, wanted);
+    if (done < wanted) return first + done;
+  }
+  return count;
+}
+
+size_t program_run(const Translation *translation, const VectorSignature *signature, void *out,
+                   size_t count, VectorReader read, void *context) {
   Program program; /* too large to clear */
   program.translation = translation;
   program.signature = signature;
   prepare(&program, count);
-  for (size_t first = 0; first < count; first += program.block) {
-    size_t wanted = count - first < program.block ? count - first : program.block;
-    size_t done = run_block(&program, out, inputs, first, wanted);
-    if (done < wanted) return first + done;
+  for (size_t first = 0, length = 0; first < count; first += length) {
+    const void *inputs[VECTOR_MAX_ARITY];
+    length = read(context, first, inputs);
+    size_t done =
+        run_blocks(&program, (char *)out + first * dtype_size(signature->output), inputs, length);
+    if (done < length) return first + done;
   }
   return count;
 }

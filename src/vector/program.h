@@ -6,8 +6,8 @@
 
 #include "vector/translate.h"
 
-/* As vector_apply. */
-size_t program_run(const Translation *translation, VectorSignature signature, void *out,
-                   const void *const inputs[], size_t count);
+/* As vector_apply_to_runs. */
+size_t program_run(const Translation *translation, const VectorSignature *signature, void *out,
+                   size_t count, VectorReader read, void *context);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "base/division.h"
 #include "base/simd.h"
 
 typedef uint64_t SIMD_UNALIGNED Bits;
@@ -43,34 +44,14 @@ static inline int64_t to_integer(double number) {
 }
 
 /* The processor traps on a divisor of 0, and on the lowest integer over -1. */
-static inline bool can_trap(int64_t divisor) {
-  return divisor == 0 || divisor == -1;
-}
-
-static inline uint64_t integer_divide(int64_t left, int64_t right) {
-  if (can_trap(right)) return 0 - (uint64_t)left;
-  return (uint64_t)(left / right - ((left % right != 0) & ((left ^ right) < 0)));
-}
-
 static inline int64_t integer_fmod(int64_t left, int64_t right) {
-  return can_trap(right) ? 0 : left % right;
-}
-
-static inline int64_t integer_modulo(int64_t left, int64_t right) {
-  int64_t remainder = integer_fmod(left, right);
-  return remainder + (right & -(int64_t)((remainder != 0) & ((remainder ^ right) < 0)));
+  return right == 0 || right == -1 ? 0 : left % right;
 }
 
 static inline uint64_t shift(uint64_t bits, uint64_t count) {
   uint64_t opposite = 0 - count;
   return ((bits << (count & 63)) & truth(count < 64)) |
          ((bits >> (opposite & 63)) & truth(opposite < 64));
-}
-
-static inline double float_modulo(double left, double right) {
-  double remainder = fmod(left, right);
-  bool opposite = (remainder > 0 && right < 0) || (remainder < 0 && right > 0);
-  return opposite ? remainder + right : remainder;
 }
 
 #define EACH(Type, expression)                                                                     \
@@ -91,8 +72,6 @@ SIMD_CLONED static void run_on_bits(StepKind kind, void *out, const Bits *a, con
   case STEP_INTEGER_ADD: EACH(Bits, a[i] + b[i]);
   case STEP_INTEGER_SUBTRACT: EACH(Bits, a[i] - b[i]);
   case STEP_INTEGER_MULTIPLY: EACH(Bits, a[i] * b[i]);
-  case STEP_INTEGER_DIVIDE: EACH(Bits, integer_divide(m[i], n[i]));
-  case STEP_INTEGER_MODULO: EACH(Integer, integer_modulo(m[i], n[i]));
   case STEP_INTEGER_FMOD: EACH(Integer, integer_fmod(m[i], n[i]));
   case STEP_INTEGER_SHIFT: EACH(Bits, shift(a[i], b[i]));
   case STEP_INTEGER_EQUAL: EACH(Bits, truth(a[i] == b[i]));
@@ -110,8 +89,6 @@ SIMD_CLONED static void run_on_floats(StepKind kind, void *out, const Float *x, 
   case STEP_SUBTRACT: EACH(Float, x[i] - y[i]);
   case STEP_MULTIPLY: EACH(Float, x[i] * y[i]);
   case STEP_DIVIDE: EACH(Float, x[i] / y[i]);
-  case STEP_MODULO: EACH(Float, float_modulo(x[i], y[i]));
-  case STEP_POWER: EACH(Float, y[i] == 2 ? x[i] * x[i] : pow(x[i], y[i]));
   case STEP_EQUAL: EACH(Bits, truth(x[i] == y[i]));
   case STEP_LESS: EACH(Bits, truth(x[i] < y[i]));
   case STEP_LESS_EQUAL: EACH(Bits, truth(x[i] <= y[i]));
@@ -135,9 +112,22 @@ static void run_library(StepKind kind, void *out, const Float *x, const Float *y
   }
 }
 
+static Kernel kernel_of(StepKind kind) {
+  switch (kind) {
+  case STEP_INTEGER_DIVIDE: return division_floor(DTYPE_INT64, false);
+  case STEP_INTEGER_MODULO: return division_modulo(DTYPE_INT64, false);
+  case STEP_MODULO: return division_modulo(DTYPE_FLOAT64, false);
+  case STEP_POWER: return kernel_power(DTYPE_FLOAT64);
+  default: return NULL;
+  }
+}
+
 void step_run(StepKind kind, void *out, const void *first, const void *second, const void *third,
               size_t groups) {
-  if (kind <= STEP_MIXED_DIFFERENCE)
+  Kernel kernel = kernel_of(kind);
+  if (kernel)
+    kernel(out, first, second, groups * STEP_WIDTH);
+  else if (kind <= STEP_MIXED_DIFFERENCE)
     run_on_bits(kind, out, first, second, third, groups);
   else if (kind <= STEP_SQRT)
     run_on_floats(kind, out, first, second, groups);

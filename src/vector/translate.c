@@ -224,29 +224,37 @@ static Path take_hindmost(Translator *translator) {
   return path;
 }
 
-static void start(Translator *translator, Path *path, int first, int count, Dtype input) {
+static Value load_argument(Translator *translator, const VectorSignature *signature, int number) {
+  VectorArgument argument = signature->arguments[number];
+  if (argument.constant == 0)
+    return value_load(translator->graph, argument.dtype, graph_input(translator->graph, number));
+  lua_pushvalue(translator->environment.L, argument.constant);
+  return environment_take(&translator->environment, NULL);
+}
+
+static void start(Translator *translator, Path *path, int first, int count,
+                  const VectorSignature *signature) {
   path->lanes = NODE_ONES;
   for (int i = 0; i < count; i++)
-    path->registers[first + i] =
-        value_load(translator->graph, input, graph_input(translator->graph, i));
+    path->registers[first + i] = load_argument(translator, signature, i);
   go_on(translator, path, 0);
 }
 
-static void start_lua_function(Translator *translator, VectorSignature signature) {
+static void start_lua_function(Translator *translator, const VectorSignature *signature) {
   Environment *environment = &translator->environment;
   refuse(translator, chunk_dump(environment->L, environment->function, &translator->chunk));
   if (is_refused(translator)) return;
   instruction_decode_all(&translator->chunk, translator->instructions);
   int count = translator->chunk.parameter_count;
-  if (count > signature.arity) count = signature.arity;
-  start(translator, &(Path){0}, 0, count, signature.input);
+  if (count > signature->arity) count = signature->arity;
+  start(translator, &(Path){0}, 0, count, signature);
 }
 
 /* Anything else, such as math.max itself, is taken as a function that only calls it. */
-static void start_call(Translator *translator, VectorSignature signature) {
+static void start_call(Translator *translator, const VectorSignature *signature) {
   translator->instructions[0] = (Instruction){.action = ACTION_CALL,
                                               .left = {SOURCE_REGISTER, 0},
-                                              .arguments = signature.arity,
+                                              .arguments = signature->arity,
                                               .count = 1,
                                               .next = 1};
   translator->instructions[1] = (Instruction){.action = ACTION_RETURN, .arguments = 1, .live = 1};
@@ -254,7 +262,7 @@ static void start_call(Translator *translator, VectorSignature signature) {
   Path path = {.registers = {environment_take(&translator->environment, NULL)}};
   if (library_find(translator->environment.L, translator->environment.function) == NULL)
     refuse(translator, "it is neither written in Lua nor a math function");
-  start(translator, &path, 1, signature.arity, signature.input);
+  start(translator, &path, 1, signature->arity, signature);
 }
 
 static void follow_paths(Translator *translator) {
@@ -268,18 +276,26 @@ static void follow_paths(Translator *translator) {
     refuse(translator, "whatever the elements, it raises or its result does not fit the dtype");
 }
 
-bool translate(lua_State *L, int function, VectorSignature signature, Translation *translation) {
+static bool has_complex(const VectorSignature *signature) {
+  bool found = dtype_is_complex(signature->output);
+  for (int i = 0; i < signature->arity; i++)
+    found |= dtype_is_complex(signature->arguments[i].dtype);
+  return found;
+}
+
+bool translate(lua_State *L, int function, const VectorSignature *signature,
+               Translation *translation) {
   Translator translator; /* mostly arrays that are filled as needed, and too large to clear */
   translator.translation = translation;
   translator.graph = &translation->graph;
-  translator.output = signature.output;
+  translator.output = signature->output;
   translator.has_result = false;
   translator.path_count = 0;
   translation->raises = NODE_ZERO;
   translation->reason[0] = '\0';
   graph_start(translator.graph);
   translator.environment = environment_start(L, function, translator.graph, &translator.chunk);
-  if (dtype_is_complex(signature.input) || dtype_is_complex(signature.output))
+  if (has_complex(signature))
     refuse(&translator, "complex elements are tables");
   else if (lua_isfunction(L, function) && !lua_iscfunction(L, function))
     start_lua_function(&translator, signature);

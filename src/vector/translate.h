@@ -15,6 +15,7 @@ typedef struct {
 } Translation;
 
 /* False, with only `reason` set, if the value at `function` cannot be translated. */
-bool translate(lua_State *L, int function, VectorSignature signature, Translation *translation);
+bool translate(lua_State *L, int function, const VectorSignature *signature,
+               Translation *translation);
 
 #endif

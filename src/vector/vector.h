@@ -7,10 +7,18 @@
 
 #include "base/dtype.h"
 
+enum { VECTOR_MAX_ARITY = 16 };
+
 typedef struct {
-  Dtype input; /* of every argument */
+  Dtype dtype;
+  int constant; /* unless 0, the argument is the value at this absolute stack index, for all
+                   elements */
+} VectorArgument;
+
+typedef struct {
   Dtype output;
-  int arity; /* 1 or 2 */
+  int arity;
+  VectorArgument arguments[VECTOR_MAX_ARITY];
 } VectorSignature;
 
 /* out[i] = f(inputs[0][i], ...) for the value f at `function`, which may be of any type. Returns
@@ -18,10 +26,17 @@ typedef struct {
  * by calling f. So it stops short of an element for which f raises or gives what does not fit, and
  * returns 0 for what it cannot translate. `out` may be exactly one of the inputs. Raises only if
  * memory runs out. */
-size_t vector_apply(lua_State *L, int function, VectorSignature signature, void *out,
+size_t vector_apply(lua_State *L, int function, const VectorSignature *signature, void *out,
                     const void *const inputs[], size_t count);
 
+/* Sets `inputs` to the arguments' elements from `first` on, and returns for how many those hold. */
+typedef size_t (*VectorReader)(void *context, size_t first, const void *inputs[]);
+
+/* The same for inputs that are contiguous only in runs. */
+size_t vector_apply_to_runs(lua_State *L, int function, const VectorSignature *signature, void *out,
+                            size_t count, VectorReader read, void *context);
+
 /* Pushes true, or false and the reason why the function is not translated. Returns 1 or 2. */
-int vector_push_verdict(lua_State *L, int function, VectorSignature signature);
+int vector_push_verdict(lua_State *L, int function, const VectorSignature *signature);
 
 #endif

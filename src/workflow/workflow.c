@@ -3,7 +3,6 @@
 #include "workflow/counters.h"
 #include "workflow/hash.h"
 #include "workflow/journal.h"
-#include "workflow/mergesort.h"
 #include "workflow/task_watch.h"
 
 void workflow_open(lua_State *L) {
@@ -11,7 +10,6 @@ void workflow_open(lua_State *L) {
   counters_open(L);
   hash_open(L);
   journal_open(L);
-  mergesort_open(L);
   task_watch_open(L);
   lua_pop(L, 1);
 }

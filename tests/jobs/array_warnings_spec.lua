@@ -1,4 +1,4 @@
--- Arguments that a call drops, which only a warning can point out.
+-- Near misses that must stay legal, and that only a warning can therefore point out.
 local launch = require "tests.support.launch"
 
 local PRELUDE = 'local mpi = require "mpilua"; local m = mpi.array("int32", {{1, 2}, {3, 4}})\n'
@@ -12,6 +12,15 @@ describe("a dropped argument", function()
     local cases = {
       { "#m:slice(1, 2, 2) == 2", "mpi.sequence" },
       { "m:copy('float32') == m", "astype" },
+      { "m:sum(1) == 10", "axis = k" },
+      { "m:sum { 1 } == 10", "axis = k" },
+      { "m:max(m) == 4", "mpi.MAX" },
+      { "m:min(setmetatable({ axis = 1 }, { __call = print })) == 1", "mpi.MIN" },
+      { "m:dot(m, 1) == 30", "matmul" },
+      { "m:copy():fill(0, 2):sum() == 0", "slice" },
+      { "m:tobytes('F') == m:tobytes()", "transpose" },
+      { "#mpi.frombytes('int8', 'abc', 2) == 3", "string.sub" },
+      { "#mpi.array('int8', { 1 }, { 2 }) == 1", "one list" },
     }
     local lines = {}
     for i, case in ipairs(cases) do
@@ -27,6 +36,19 @@ describe("a dropped argument", function()
 
   it("is passed over in silence without -W, or if it is nil", function()
     assert.same({}, warnings "m:copy('float32')")
-    assert.same({}, warnings("m:copy(nil); m:slice(1, 2, nil)", { "-W" }))
+    assert.same({}, warnings("m:copy(nil); m:slice(1, 2, nil); m:sum {}", { "-W" }))
+  end)
+end)
+
+describe("a name that arrays lack", function()
+  it("is nil, with a warning if it is near one that they have, or is NumPy's", function()
+    local got = warnings([[
+      assert(m.argMax == nil and m.tranpsose == nil and m.shap == nil and m.cumsum == nil)
+      assert(m.n == nil and m.colour == nil and m[""] == nil)]], { "-W" })
+    assert.equal(4, #got, table.concat(got, "\n"))
+    for i, instead in ipairs { "a:argmax", "a:transpose", "a.shape", "a:scan(mpi.SUM)" } do
+      assert.matches("job.lua:2: ", got[i], 1, true)
+      assert.matches(instead, got[i], 1, true)
+    end
   end)
 end)

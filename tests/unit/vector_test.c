@@ -45,7 +45,8 @@ static void check_placement(lua_State *L, Dtype dtype, size_t misalignment, int 
     put(right, dtype, (size_t)i, i * 31 % 997);
     put(memory[3], dtype, (size_t)i, i > i * 31 % 997 ? i - i * 31 % 997 : i);
   }
-  size_t done = vector_apply(L, 1, (VectorSignature){dtype, dtype, 2}, memory[out] + misalignment,
+  VectorSignature signature = {dtype, 2, {{.dtype = dtype}, {.dtype = dtype}}};
+  size_t done = vector_apply(L, 1, &signature, memory[out] + misalignment,
                              (const void *[]){left, right}, COUNT);
   assert_int_equal(done, COUNT);
   assert_memory_equal(memory[out] + misalignment, memory[3], COUNT * dtype_size(dtype));
@@ -67,8 +68,8 @@ static void check_stops_at(lua_State *L, size_t stop, int32_t bad_element) {
   int8_t out[COUNT];
   for (size_t i = 0; i < COUNT; i++) in[i] = i == stop ? bad_element : 100;
   memset(out, UNTOUCHED, sizeof out);
-  VectorSignature signature = {DTYPE_INT32, DTYPE_INT8, 1};
-  assert_int_equal(vector_apply(L, 1, signature, out, (const void *[]){in}, COUNT), stop);
+  VectorSignature signature = {DTYPE_INT8, 1, {{.dtype = DTYPE_INT32}}};
+  assert_int_equal(vector_apply(L, 1, &signature, out, (const void *[]){in}, COUNT), stop);
   for (size_t i = 0; i < COUNT; i++) assert_int_equal(out[i], i < stop ? 10 : UNTOUCHED);
 }
 

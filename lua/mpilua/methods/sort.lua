@@ -2,7 +2,6 @@
 -- list; all else is sorted as a list, even if it came in an array.
 local mpi = require "mpilua"
 local arguments = require "mpilua.arguments"
-local helpers = require("mpilua.serial").internal
 local list = require "mpilua.workflow.list"
 local samplesort = require "mpilua.workflow.samplesort"
 local step = require "mpilua.workflow.step"
@@ -39,7 +38,7 @@ local function array_kind(dtype)
     less = ELEMENT_ORDERS[dtype] or less_with_nan_last,
     slice = function(values, first, last) return values:slice(first, last) end,
     join = function(parts) return join_arrays(parts, dtype) end,
-    sort = helpers.sort_elements,
+    sort = function(values) return values:sorted() end,
   }
 end
 

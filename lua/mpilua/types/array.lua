@@ -26,6 +26,9 @@ local Comm = {}
 ---@operator sub(mpilua.Array|number|number[]): mpilua.Array
 ---@operator mul(mpilua.Array|number|number[]): mpilua.Array
 ---@operator div(mpilua.Array|number|number[]): mpilua.Array
+---@operator pow(mpilua.Array|number|number[]): mpilua.Array
+---@operator idiv(mpilua.Array|number): mpilua.Array
+---@operator mod(mpilua.Array|number): mpilua.Array
 local Array = {}
 
 ---An array with the shape and elements of a nested list, whose rows may be arrays.
@@ -45,6 +48,43 @@ function mpi.zeros(dtype, ...) end
 ---@param bytes string
 ---@return mpilua.Array
 function mpi.frombytes(dtype, bytes) end
+
+---An array of the numbers that `for x = first, last, step` counts.
+---@param dtype mpilua.Dtype
+---@param first number
+---@param last number
+---@param step? number 1 by default.
+---@return mpilua.Array
+function mpi.sequence(dtype, first, last, step) end
+
+---The arrays joined along the first axis. They agree in dtype and in the other axes, except that
+---one without rows joins anything.
+---@param arrays mpilua.Array[]
+---@return mpilua.Array
+function mpi.concat(arrays) end
+
+---@class mpilua.RandomOptions
+---@field seed integer
+---@field offset? integer How many elements of the stream come before these; 0 by default.
+
+---@class mpilua.UniformOptions: mpilua.RandomOptions
+---@field low? number The least value; for floats, 0 by default.
+---@field high? number Floats stay below it, and it is 1 by default. Integers include it.
+
+---Evenly distributed random numbers. Element `k` depends only on the seed and `offset + k`.
+---@param dtype mpilua.Dtype An integer or float dtype.
+---@param shape integer|integer[]
+---@param options mpilua.UniformOptions
+---@return mpilua.Array
+function mpi.uniform(dtype, shape, options) end
+
+---Normal random numbers of mean 0 and variance 1. Element `k` depends only on the seed and
+---`offset + k`.
+---@param dtype mpilua.Dtype A float dtype.
+---@param shape integer|integer[]
+---@param options mpilua.RandomOptions
+---@return mpilua.Array
+function mpi.normal(dtype, shape, options) end
 
 ---Whether the value is an array.
 ---@param value any
@@ -93,12 +133,6 @@ function Array:totable() end
 ---@return string
 function Array:tobytes() end
 
----An array of `f(x)` for every element `x`, of the same dtype unless one is given.
----@param f fun(x: mpilua.Element): mpilua.Element
----@param dtype? mpilua.Dtype
----@return mpilua.Array
-function Array:map(f, dtype) end
-
 ---A copy whose axis `i` is this array's axis `axes[i]`. By default the axes are reversed.
 ---@param axes? integer[]
 ---@return mpilua.Array
@@ -127,30 +161,6 @@ function Array:assign(source) end
 ---@return mpilua.Array
 function Array:set_block(lo, source) end
 
----Sets this array `a` to `alpha * x + beta * a`, and returns it.
----@param alpha mpilua.Element
----@param x mpilua.Array
----@param beta? mpilua.Element 1 by default.
----@return mpilua.Array
-function Array:axpby(alpha, x, beta) end
-
----The sum of all elements, accumulated in 64 bits. Of a bool array, how many are true.
----@return mpilua.Element
-function Array:sum() end
-
----The sum of the products of corresponding elements, accumulated in 64 bits.
----@param other mpilua.Array
----@return mpilua.Element
-function Array:dot(other) end
-
----The least element, or NaN if there is one.
----@return number
-function Array:min() end
-
----The greatest element, or NaN if there is one.
----@return number
-function Array:max() end
-
 ---Writes a NumPy .npy file. If that fails, an old file stays as it was.
 ---@param path string
 function Array:save_npy(path) end
@@ -166,9 +176,3 @@ function Comm:load_npy(path) end
 ---@param path string
 ---@param rows mpilua.Array
 function Comm:save_npy(path, rows) end
-
----The correctly rounded sum of all ranks' numbers: the same bits for any rank count, split or
----order. Collective.
----@param numbers number|number[]|mpilua.Array
----@return number
-function Comm:exact_sum(numbers) end

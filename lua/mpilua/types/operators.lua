@@ -44,8 +44,8 @@ function mpi.elementwise(f) end
 ---Whether `array:map(f, result_dtype)` runs as vector steps, without calling `f`, on an array of
 ---this dtype. For an elementwise operator it is `op:translated(dtype)`.
 ---@param f function|mpilua.Elementwise
----@param dtype mpilua.Dtype
----@param result_dtype? mpilua.Dtype `dtype` by default
+---@param dtype mpilua.Dtype|mpilua.Dtype[] for `mpi.map`, a list with that of each argument
+---@param result_dtype? mpilua.Dtype the first `dtype` by default
 ---@return boolean translated
 ---@return string? reason why not
 function mpi.translated(f, dtype, result_dtype) end

@@ -1,0 +1,259 @@
+/* sorted, argsort, unique and searchsorted. To be sorted, elements become unsigned keys in the same
+ * order, in which both zeros are equal and all NaNs are equal and last. */
+#include <math.h>
+#include <string.h>
+
+#include "array/fold.h"
+#include "array/internal.h"
+#include "array/radix.h"
+#include "base/cast.h"
+#include "base/simd.h"
+
+enum { RUN = BATCH_BYTES / sizeof(uint64_t) };
+
+/* For the dtypes of one size, which may be converted in place. Flipping the sign bit orders signed
+ * integers, and floats if the other bits of the negative ones are flipped too. */
+#define DEFINE_KEYS(bits, Float, infinity)                                                         \
+  typedef uint##bits##_t __attribute__((may_alias)) Key##bits;                                     \
+  static const Key##bits sign_##bits = (Key##bits)1 << ((bits)-1);                                 \
+                                                                                                   \
+  /* Returns whether some key stands for several floats. */                                        \
+  SIMD_CLONED static bool to_keys_##bits(Dtype dtype, Key##bits *keys, const Key##bits *in,        \
+                                         size_t count) {                                           \
+    Key##bits merged = 0;                                                                          \
+    if (!dtype_is_float(dtype)) {                                                                  \
+      Key##bits flip = dtype <= DTYPE_INT64 ? sign_##bits : 0;                                     \
+      SIMD_INDEPENDENT for (size_t i = 0; i < count; i++) keys[i] = in[i] ^ flip;                  \
+      return false;                                                                                \
+    }                                                                                              \
+    SIMD_INDEPENDENT for (size_t i = 0; i < count; i++) {                                          \
+      int##bits##_t magnitude = (int##bits##_t)(in[i] & ~sign_##bits);                             \
+      Key##bits negative = 0 - (in[i] >> ((bits)-1));                                              \
+      Key##bits is_nan = 0 - (Key##bits)(magnitude > (infinity));                                  \
+      merged |= is_nan | (0 - (Key##bits)(in[i] == sign_##bits));                                  \
+      keys[i] = (sign_##bits + (((Key##bits)magnitude ^ negative) - negative)) | is_nan;           \
+    }                                                                                              \
+    return merged;                                                                                 \
+  }                                                                                                \
+                                                                                                   \
+  SIMD_CLONED static void from_keys_##bits(Dtype dtype, Key##bits *keys, size_t count) {           \
+    Key##bits flip = dtype <= DTYPE_INT64 || dtype_is_float(dtype) ? sign_##bits : 0;              \
+    Key##bits is_float = 0 - (Key##bits)dtype_is_float(dtype);                                     \
+    for (size_t i = 0; i < count; i++) {                                                           \
+      Key##bits number = keys[i] ^ flip;                                                           \
+      keys[i] = is_float & number & sign_##bits ? (0 - number) | sign_##bits : number;             \
+    }                                                                                              \
+  }                                                                                                \
+                                                                                                   \
+  /* Puts the zeros and NaNs back as they were, in their old order. */                             \
+  static void restore_merged_##bits(void *sorted, const void *original, size_t count) {            \
+    const Float *in = original;                                                                    \
+    size_t zero = 0;                                                                               \
+    size_t nan = 0;                                                                                \
+    for (size_t i = 0; i < count; i++) {                                                           \
+      zero += in[i] < 0;                                                                           \
+      nan += !isnan(in[i]);                                                                        \
+    }                                                                                              \
+    for (size_t i = 0; i < count; i++) {                                                           \
+      if (in[i] == 0 && zero < count) ((Float *)sorted)[zero++] = in[i];                           \
+      if (isnan(in[i]) && nan < count) ((Float *)sorted)[nan++] = in[i];                           \
+    }                                                                                              \
+  }                                                                                                \
+                                                                                                   \
+  static void sort_##bits(Dtype dtype, void *out, const void *in, void *spare, size_t count) {     \
+    bool merged = to_keys_##bits(dtype, out, in, count);                                           \
+    radix_sort_##bits(out, spare, count);                                                          \
+    from_keys_##bits(dtype, out, count);                                                           \
+    if (merged) restore_merged_##bits(out, in, count);                                             \
+  }
+
+DEFINE_KEYS(32, float, 0x7f800000)
+DEFINE_KEYS(64, double, 0x7ff0000000000000)
+
+static const Array *check_line(lua_State *L, const char *method, int arguments) {
+  const Array *array = array_check(L, 1);
+  if (dtype_is_complex(array->layout.dtype))
+    luaL_error(L, "%s: complex numbers have no order", method);
+  if (array->layout.axes != 1)
+    luaL_error(L, "%s needs an array of one axis, not %s; reshape it, or take a column with block",
+               method, array_describe(L, &array->layout));
+  if (!lua_isnoneornil(L, arguments + 1))
+    luaL_argerror(L, arguments + 1, "it takes no order and no options");
+  return array;
+}
+
+/* a:sorted() -> array */
+static int order_sorted(lua_State *L) {
+  const Array *array = check_line(L, "sorted", 1);
+  Dtype dtype = array->layout.dtype;
+  bool is_narrow = dtype_size(dtype) < sizeof(uint32_t);
+  const Array *sorted =
+      is_narrow ? array_copy_as(L, array, DTYPE_INT32) : array_new(L, &array->layout);
+  void *spare = array_new(L, &sorted->layout)->data;
+  (dtype_size(dtype) == sizeof(uint64_t) ? sort_64 : sort_32)(
+      sorted->layout.dtype, sorted->data, (is_narrow ? sorted : array)->data, spare, array->count);
+  lua_pop(L, 1);
+  if (is_narrow) array_copy_as(L, sorted, dtype);
+  return 1;
+}
+
+/* Sets the keys of up to RUN elements from `first` on, and returns their number. */
+static size_t read_keys(const Array *array, size_t first, uint64_t keys[RUN]) {
+  Dtype dtype = array->layout.dtype;
+  size_t count = array->count - first < RUN ? array->count - first : RUN;
+  const char *elements = (char *)array->data + first * dtype_size(dtype);
+  Batch room;
+  to_keys_64(cast_widest(dtype), keys,
+             cast_if_needed(cast_widest(dtype), &room, dtype, elements, count), count);
+  return count;
+}
+
+static int64_t *push_integers(lua_State *L, size_t count) {
+  return array_new(L, &(Layout){DTYPE_INT64, 1, {count}})->data;
+}
+
+/* Pushes an array that holds the records. */
+static const IndexedKey *push_sorted_records(lua_State *L, const Array *array) {
+  Layout layout = {DTYPE_UINT64, 2, {array->count, sizeof(IndexedKey) / sizeof(uint64_t)}};
+  IndexedKey *records = array_new(L, &layout)->data;
+  IndexedKey *spare = array_new(L, &layout)->data;
+  uint64_t keys[RUN];
+  for (size_t first = 0; first < array->count; first += RUN)
+    for (size_t i = 0, count = read_keys(array, first, keys); i < count; i++)
+      records[first + i] = (IndexedKey){keys[i], (int64_t)(first + i) + 1};
+  radix_sort_indexed(records, spare, array->count);
+  lua_pop(L, 1);
+  return records;
+}
+
+/* a:argsort() -> indices */
+static int order_argsort(lua_State *L) {
+  const Array *array = check_line(L, "argsort", 1);
+  const IndexedKey *records = push_sorted_records(L, array);
+  int64_t *indices = push_integers(L, array->count);
+  for (size_t i = 0; i < array->count; i++) indices[i] = records[i].index;
+  return 1;
+}
+
+static void push_unique_by_sorting(lua_State *L, const Array *array) {
+  const IndexedKey *records = push_sorted_records(L, array);
+  size_t distinct = array->count > 0;
+  for (size_t i = 1; i < array->count; i++) distinct += records[i].key != records[i - 1].key;
+  size_t size = dtype_size(array->layout.dtype);
+  char *values = array_new(L, &(Layout){array->layout.dtype, 1, {distinct}})->data;
+  int64_t *inverse = push_integers(L, array->count);
+  int64_t *counts = push_integers(L, distinct);
+  for (size_t value = 0, i = 0; value < distinct; value++) {
+    size_t first = i;
+    memcpy(values + value * size, (char *)array->data + (size_t)(records[i].index - 1) * size,
+           size);
+    for (; i < array->count && records[i].key == records[first].key; i++)
+      inverse[records[i].index - 1] = (int64_t)value + 1;
+    counts[value] = (int64_t)(i - first);
+  }
+}
+
+/* For integers whose keys are the `range` from `least` on. */
+static void push_unique_by_counting(lua_State *L, const Array *array, uint64_t least,
+                                    size_t range) {
+  Dtype dtype = array->layout.dtype;
+  int64_t *table = memset(push_integers(L, range), 0, range * sizeof *table);
+  int64_t *inverse = push_integers(L, array->count);
+  uint64_t keys[RUN];
+  for (size_t first = 0; first < array->count; first += RUN)
+    for (size_t i = 0, count = read_keys(array, first, keys); i < count; i++)
+      table[inverse[first + i] = (int64_t)(keys[i] - least)]++;
+  size_t distinct = 0;
+  for (size_t key = 0; key < range; key++) distinct += table[key] != 0;
+  const Array *wide = array_new(L, &(Layout){cast_widest(dtype), 1, {distinct}});
+  int64_t *counts = push_integers(L, distinct);
+  for (size_t key = 0, value = 0; value < distinct; key++) {
+    ((uint64_t *)wide->data)[value] = least + key;
+    counts[value] = table[key];
+    value += table[key] != 0;
+    table[key] = (int64_t)value;
+  }
+  for (size_t i = 0; i < array->count; i++) inverse[i] = table[inverse[i]];
+  from_keys_64(wide->layout.dtype, wide->data, distinct);
+  array_copy_as(L, wide, dtype);
+  lua_replace(L, -3);
+  lua_pushvalue(L, -3);
+  lua_insert(L, -2);
+}
+
+/* a:unique() -> values, inverse, counts */
+static int order_unique(lua_State *L) {
+  const Array *array = check_line(L, "unique", 1);
+  Dtype dtype = array->layout.dtype;
+  if (dtype_is_integer(dtype) && array->count > 0) {
+    _Alignas(LARGEST_ELEMENT) char extremes[2 * LARGEST_ELEMENT];
+    fold_elements(BUILTIN_MIN, dtype, extremes, array->data, array->count);
+    fold_elements(BUILTIN_MAX, dtype, extremes + dtype_size(dtype), array->data, array->count);
+    uint64_t keys[RUN];
+    read_keys(&(Array){extremes, 2, 2 * dtype_size(dtype), {dtype, 1, {2}}}, 0, keys);
+    if (keys[1] - keys[0] < 4 * array->count) {
+      push_unique_by_counting(L, array, keys[0], keys[1] - keys[0] + 1);
+      return 3;
+    }
+  }
+  push_unique_by_sorting(L, array);
+  return 3;
+}
+
+/* A run of binary searches takes each step together, so that their loads overlap. */
+#define DEFINE_SEARCH(name, Type, dtype)                                                           \
+  static void search_##name(const void *sorted, size_t length, const void *values, int64_t *found, \
+                            size_t count) {                                                        \
+    for (size_t i = 0; i < count; i++) found[i] = 1;                                               \
+    for (size_t rest = length + 1; rest > 1; rest -= rest / 2) {                                   \
+      int64_t half = (int64_t)(rest / 2);                                                          \
+      for (size_t i = 0; i < count; i++) {                                                         \
+        Type probe = ((const Type *)sorted)[found[i] + half - 2];                                  \
+        found[i] +=                                                                                \
+            half & -(int64_t)(!(probe >= ((const Type *)values)[i]) & !isnan((double)probe));      \
+      }                                                                                            \
+    }                                                                                              \
+  }
+
+FOR_REAL_DTYPES(DEFINE_SEARCH)
+
+#define ENTRY(name, Type, dtype) [dtype] = search_##name,
+
+typedef void (*Search)(const void *sorted, size_t length, const void *values, int64_t *found,
+                       size_t count);
+
+static const Search searches[DTYPE_COUNT] = {[DTYPE_BOOL] = search_uint8, FOR_REAL_DTYPES(ENTRY)};
+
+static void search(const Array *sorted, const char *values, int64_t *found, size_t count) {
+  Dtype dtype = sorted->layout.dtype;
+  for (size_t first = 0; searches[dtype] && first < count; first += RUN)
+    searches[dtype](sorted->data, sorted->count, values + first * dtype_size(dtype), found + first,
+                    count - first < RUN ? count - first : RUN);
+}
+
+/* a:searchsorted(values) -> index or indices */
+static int order_searchsorted(lua_State *L) {
+  const Array *sorted = check_line(L, "searchsorted", 2);
+  Dtype dtype = sorted->layout.dtype;
+  const Array *values = array_test(L, 2);
+  if (!values && !lua_istable(L, 2)) {
+    _Alignas(LARGEST_ELEMENT) char element[LARGEST_ELEMENT];
+    lua_settop(L, 2);
+    array_store_element(L, 2, dtype, element);
+    int64_t found = 0;
+    search(sorted, element, &found, 1);
+    lua_pushinteger(L, found);
+    return 1;
+  }
+  values = bulk_check_source(L, 2, dtype);
+  Layout layout = values->layout;
+  layout.dtype = DTYPE_INT64;
+  search(sorted, values->data, array_new(L, &layout)->data, values->count);
+  return 1;
+}
+
+const luaL_Reg order_methods[] = {{"sorted", order_sorted},
+                                  {"argsort", order_argsort},
+                                  {"unique", order_unique},
+                                  {"searchsorted", order_searchsorted},
+                                  {NULL, NULL}};
