@@ -7,6 +7,8 @@
 #include "binding/process.h"
 #include "binding/request.h"
 #include "core/comm/runtime.h"
+#include "workflow/random_seed.h"
+#include "workflow/stop_signal.h"
 
 static const char module_key;
 
@@ -14,6 +16,7 @@ static int open_internal(lua_State *L) {
   lua_newtable(L);
   luaL_setfuncs(L, moving_internals, 0);
   luaL_setfuncs(L, deriving_internals, 0);
+  luaL_setfuncs(L, stop_signal_internals, 0);
   return 1;
 }
 
@@ -54,6 +57,7 @@ int luaopen_mpilua(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   runtime_start(MPI_THREAD_SINGLE);
   if (!runtime_is_running()) return luaL_error(L, "cannot load mpilua: MPI has ended");
+  random_seed_open(L);
   request_open(L);
   add_methods(L);
   lua_newtable(L);

@@ -4,24 +4,24 @@
 #include <lauxlib.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "core/comm/runtime.h"
 #include "host/failure.h"
 #include "host/monitor.h"
+#include "host/termination.h"
 #include "launch/job.h"
 #include "launch/output.h"
 #include "prompt/interrupt.h"
+#include "workflow/task_watch.h"
 
-static pid_t rank_process; /* 0 once the rank has ended */
+static bool is_running;
 
-/* A child that a script has forked is no rank. */
 static bool is_running_rank(void) {
-  return rank_process == getpid();
+  return is_running && job_is_rank();
 }
 
 static void finish(void) {
-  rank_process = 0;
+  is_running = false;
   interrupt_forget_state();
   monitor_end_script();
   /* While this rank serves the others, one of them may yet abort the job. */
@@ -32,12 +32,23 @@ static void finish(void) {
   if (status != 0) failure_end_job(status, "", "");
   output_drain();
   interrupt_close();
+  termination_disable();
   job_finish();
+}
+
+static void name_task(int status) {
+  static bool is_named;
+  char task[TASK_NAME_SIZE];
+  if (is_named || !is_running_rank() || !task_watch_current(task)) return;
+  is_named = true;
+  fprintf(stderr, "mpilua: rank %d: exited with status %d, in %s\n", job.rank, status, task);
+  output_drain();
 }
 
 /* Other statuses are left alone: MPI_Abort itself calls exit. */
 static void finish_at_exit(int status, void *unused) {
   (void)unused;
+  name_task(status);
   if (status == 0 && is_running_rank()) finish();
 }
 
@@ -46,12 +57,12 @@ static void finish_at_exit(int status, void *unused) {
 
 /* An aborted rank frees nothing, and a report of leaks would replace its exit status. */
 __attribute__((visibility("default"))) int __lsan_is_turned_off(void) {
-  return rank_process != 0;
+  return is_running;
 }
 #endif
 
 void ending_start(void) {
-  rank_process = getpid();
+  is_running = true;
   on_exit(finish_at_exit, NULL);
 }
 
@@ -72,6 +83,7 @@ int ending_lua_exit(lua_State *L) {
   lua_Integer code = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : luaL_optinteger(L, 1, 0);
   int status = (int)(code & 0xFF);
   if (code != 0 && status == 0) status = STATUS_ERROR;
+  name_task(status);
   if (status != 0 && is_running_rank()) failure_report(status, "", "");
   if (lua_toboolean(L, 2)) ending_close_state(L);
   ending_exit(status);

@@ -1,25 +1,35 @@
 /* Nobody knows which ranks fail, and the others are not listening. So a failing rank offers its
  * report to a team of neighbours, and the lowest one that fails reports for the team. If that is
- * the team's first rank, it does the same among the first ranks of other teams, and so on up. */
+ * the team's first rank, it does the same among the first ranks of other teams, and so on up.
+ *
+ * An abort kills the other ranks with their files unwritten. So the reporter first tells them all
+ * to stop: each flushes, answers where it was, and waits for the end. */
 #include "host/failure.h"
 
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "core/support/counters.h"
 #include "core/support/fatal.h"
 #include "core/transport/wait.h"
+#include "host/position.h"
 #include "host/reports.h"
+#include "host/stall.h"
 #include "launch/job.h"
 #include "launch/output.h"
 #include "prompt/interrupt.h"
 
 enum { TEAM_SIZE = 32, MOST_MESSAGES = 4, SECONDS_TO_CLEAN_UP = 5, SECONDS_TO_ABORT = 3 };
+static const double SECONDS_TO_STAY_STOPPED = 30;
 static const double SECONDS_FOR_TEAM = 0.25;
 static const double SECONDS_FOR_REPORTER = 3;
 static const double SECONDS_FOR_OTHERS_TO_CLEAN_UP = 0.1;
+static const double SECONDS_FOR_NEXT_ANSWER = 0.5;
+static const struct timespec TIME_FOR_OTHERS_TO_FLUSH = {.tv_nsec = 100000000};
 
 typedef struct {
   Buffer reports;
@@ -33,22 +43,58 @@ typedef struct {
 
 static Election election = {.tag = TAG_FAILURE};
 static bool is_reporter;
+static Position position = {.text = "failed",
+                            .awaited = AWAITED_UNKNOWN}; /* where this rank has stopped */
+static Buffer positions;                                 /* of those that have answered */
+static int answers;
+static bool is_stopped; /* by another rank */
 static volatile sig_atomic_t reported_status;
+
+static void flush_all(void) {
+  output_end_line();
+  fflush(NULL);
+  output_drain();
+}
+
+static void add_position(Buffer *reports) {
+  reports_add(reports, (Report){job.rank, position.awaited, position.text, NULL});
+}
+
+static void answer_stop(int reporter) {
+  static Buffer answer;
+  flush_all();
+  if (!is_stopped) add_position(&answer);
+  is_stopped = election.is_claimed = true;
+  job_post((Span){answer.data, answer.size}, reporter, TAG_FAILURE_STOPPED);
+}
+
+static bool has_arrived(Tag tag) {
+  return job_probe(MPI_ANY_SOURCE, tag, MPI_STATUS_IGNORE);
+}
 
 static bool has_message(void *unused) {
   (void)unused;
-  return job_probe(MPI_ANY_SOURCE, election.tag, MPI_STATUS_IGNORE) ||
-         job_probe(MPI_ANY_SOURCE, TAG_FAILURE_CLAIMED, MPI_STATUS_IGNORE) ||
+  return has_arrived(election.tag) || has_arrived(TAG_FAILURE_CLAIMED) ||
+         has_arrived(TAG_FAILURE_STOP) || has_arrived(TAG_FAILURE_STOPPED) ||
          clock_seconds() > election.deadline;
 }
 
 static void take_messages(void) {
-  for (; job_probe(MPI_ANY_SOURCE, election.tag, MPI_STATUS_IGNORE); election.missing--) {
+  for (; has_arrived(election.tag); election.missing--) {
     election.has_other_failures = true;
     if (job_receive(&election.reports, MPI_ANY_SOURCE, election.tag) < job.rank)
       election.has_lower_rank = true;
   }
   if (job_take_notice(TAG_FAILURE_CLAIMED) >= 0) election.is_claimed = true;
+  for (int reporter; (reporter = job_take_notice(TAG_FAILURE_STOP)) >= 0;) answer_stop(reporter);
+  for (; has_arrived(TAG_FAILURE_STOPPED); answers++) {
+    job_receive(&positions, MPI_ANY_SOURCE, TAG_FAILURE_STOPPED);
+    election.deadline = clock_seconds() + SECONDS_FOR_NEXT_ANSWER;
+  }
+}
+
+static bool have_all_answered(void) {
+  return answers == job.size - 1;
 }
 
 static bool is_claimed(void) {
@@ -138,9 +184,7 @@ void failure_report(int status, const char *message, const char *traceback) {
   if (reported_status) return;
   reported_status = status;
   interrupt_close();
-  output_end_line();
-  fflush(NULL);
-  output_drain();
+  flush_all();
   if (*message)
     reports_add(&election.reports,
                 (Report){.rank = job.rank, .summary = message, .detail = traceback});
@@ -150,16 +194,54 @@ void failure_report(int status, const char *message, const char *traceback) {
   set_alarm(stop_cleaning_up, SECONDS_TO_CLEAN_UP);
 }
 
-_Noreturn void failure_end_job(int status, const char *message, const char *traceback) {
-  failure_report(status, message, traceback);
+static void stop_others(void) {
+  if (election.has_other_failures) listen_until(NULL, SECONDS_FOR_OTHERS_TO_CLEAN_UP);
+  alarm(0);
+  job_notify_others(TAG_FAILURE_STOP);
+  listen_until(have_all_answered, SECONDS_FOR_NEXT_ANSWER);
+}
+
+static _Noreturn void end_job(bool shows_positions) {
   fflush(NULL);
   output_drain();
-  if (!is_reporter)
+  if (is_reporter)
+    stop_others();
+  else
     listen_until(NULL, SECONDS_FOR_REPORTER);
-  else if (election.has_other_failures)
-    listen_until(NULL, SECONDS_FOR_OTHERS_TO_CLEAN_UP);
+  if (is_reporter && shows_positions) {
+    add_position(&positions);
+    stall_print(&positions);
+  }
   output_close();
   fatal_abort(reported_status);
+}
+
+_Noreturn void failure_end_job(int status, const char *message, const char *traceback) {
+  failure_report(status, message, traceback);
+  end_job(false);
+}
+
+_Noreturn void failure_end_job_with_positions(int status, const char *message,
+                                              Interrupt interrupt) {
+  position = position_at(interrupt);
+  failure_report(status, message, "");
+  end_job(true);
+}
+
+/* If the reporter should die before it has ended the job, this rank ends it. */
+static void stop_if_told(Interrupt interrupt) {
+  if (interrupt.is_forced || !mpi_is_running() || !has_arrived(TAG_FAILURE_STOP)) return;
+  position = position_at(interrupt);
+  interrupt_close();
+  reported_status = STATUS_ERROR;
+  listen_until(NULL, SECONDS_TO_STAY_STOPPED);
+  end_job(false);
+}
+
+void failure_listen(void) {
+  if (job.size == 1) return;
+  interrupt_add_handler(stop_if_told);
+  interrupt_periodically(false);
 }
 
 static void exit_now(int signal_number) {
@@ -167,11 +249,17 @@ static void exit_now(int signal_number) {
   _exit(reported_status);
 }
 
-/* Only MPI_Abort gives the job a dependable status. It is not meant for signal handlers, and may
- * find a lock that the interrupted code holds: hence the alarm. */
-_Noreturn void failure_end_job_now(int status) {
+void failure_set_deadline(int status) {
   reported_status = status;
   set_alarm(exit_now, SECONDS_TO_ABORT);
+}
+
+/* Only MPI_Abort gives the job a dependable status. MPI is not meant for signal handlers, and may
+ * find a lock that the interrupted code holds: hence the alarm. */
+_Noreturn void failure_end_job_now(int status) {
+  failure_set_deadline(status);
+  job_notify_others(TAG_FAILURE_STOP);
+  if (job.size > 1) nanosleep(&TIME_FOR_OTHERS_TO_FLUSH, NULL);
   output_close();
   fatal_abort(status);
 }

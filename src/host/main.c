@@ -4,6 +4,7 @@
 
 #include "core/comm/runtime.h"
 #include "core/support/hydra.h"
+#include "host/crash.h"
 #include "host/ending.h"
 #include "host/failure.h"
 #include "host/monitor.h"
@@ -42,6 +43,8 @@ static int show_usage(void) {
 static int run_lua(void) {
   lua_State *L = script_open(&options);
   termination_enable();
+  failure_listen();
+  crash_catch();
   monitor_start(&options);
   script_run(L, &options);
   if (options.prompt) {

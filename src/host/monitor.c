@@ -9,6 +9,7 @@
 #include "host/trace.h"
 #include "host/watchdog.h"
 #include "launch/job.h"
+#include "workflow/task_watch.h"
 
 static bool has_watchdog;
 static bool has_profile;
@@ -16,6 +17,8 @@ static bool has_trace;
 static double origin;
 static double script_seconds;
 static Measurement at_begin; /* the counters when the open call began */
+static const char *task_name;
+static double task_start;
 
 static void begin_call(const char *call, const char *place, bool is_sequel) {
   if (has_watchdog) watchdog_begin_call(call, place);
@@ -45,8 +48,18 @@ static void end_call(void) {
   if (has_trace) trace_add(&call);
 }
 
+static void begin_task(const char *name) {
+  task_name = name;
+  task_start = clock_seconds() - origin;
+}
+
+static void end_task(void) {
+  trace_add_task(task_name, task_start, clock_seconds() - origin - task_start);
+}
+
 void monitor_start(const Options *options) {
   static const Observer observer = {begin_call, end_call};
+  static const TaskObserver task_observer = {begin_task, end_task};
   has_watchdog = options->timeout > 0;
   has_profile = options->profile;
   has_trace = options->trace_path != NULL;
@@ -56,6 +69,7 @@ void monitor_start(const Options *options) {
   /* Also for the watchdog: on a crowded node, the spinning that opens a wait can take seconds. */
   counters.timing = true;
   observer_set(&observer);
+  if (has_trace) task_watch_set_observer(&task_observer);
   /* The clocks of different nodes have nothing in common but this moment. */
   job_barrier();
   origin = clock_seconds();
@@ -63,6 +77,7 @@ void monitor_start(const Options *options) {
 
 void monitor_end_script(void) {
   observer_set(NULL);
+  task_watch_set_observer(NULL);
   if (script_seconds == 0) script_seconds = clock_seconds() - origin;
   if (has_watchdog) watchdog_end_script();
 }

@@ -1,3 +1,4 @@
+/* Each figure is cut to three digits and a unit, so that the columns have fixed widths. */
 #include "host/profile_table.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* A packed report is two ints and two strings. Sorting by summary brings each group together. */
 #include "host/reports.h"
 
 #include <stdlib.h>

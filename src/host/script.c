@@ -42,7 +42,6 @@ static int open_libraries(lua_State *L) {
     lua_setfield(L, LUA_REGISTRYINDEX, "LUA_NOENV");
   }
   luaL_openlibs(L);
-  uncaught_note_loaders(L);
   adapt_os_library(L);
   interrupt_open(L);
   set_arguments(L, options);

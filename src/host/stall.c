@@ -1,3 +1,4 @@
+/* Ranks at the same place form a group, and each line says whom the group is waiting for. */
 #include "host/stall.h"
 
 #include <stdio.h>
@@ -10,7 +11,7 @@
 
 enum { MOST_PAIRS = 8 };
 
-static void add_silent_ranks(Buffer *reports) {
+void stall_add_silent_ranks(Buffer *reports) {
   bool *has_answered = allocate_or_abort((size_t)job.size * sizeof(bool));
   ReportGroups groups = reports_group(reports);
   for (size_t i = 0; i < groups.count; i++)
@@ -64,8 +65,7 @@ static void name_pairs(Buffer *line, ReportGroup group) {
   }
 }
 
-void stall_print(Buffer *reports) {
-  add_silent_ranks(reports);
+void stall_print(const Buffer *reports) {
   ReportGroups groups = reports_group(reports);
   for (size_t i = 0; i < groups.count; i++) {
     ReportGroup group = groups.groups[i];

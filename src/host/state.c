@@ -1,3 +1,4 @@
+/* It has the panic and warning functions of luaL_newstate, which that does not export. */
 #include "host/state.h"
 
 #include <lauxlib.h>

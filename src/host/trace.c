@@ -14,10 +14,17 @@
 
 enum { MOST_EVENTS = 1000000, PIECE_SIZE = 1 << 20 };
 
+typedef struct {
+  double start;
+  double duration;
+} TaskSlice;
+
 static const char opening[] = "{\"traceEvents\":[\n";
 static const char *file_path;
 static FILE *file; /* on rank 0 */
 static Buffer events;
+static Buffer tasks;      /* of TaskSlice */
+static Buffer task_names; /* in the same order, each with its terminating zero */
 static uint64_t left_out;
 
 /* A forgotten FILE makes `--trace job.lua input` name the script. */
@@ -45,6 +52,15 @@ void trace_open(const char *path) {
 
 void trace_add(const Measurement *call) {
   if (events.size == MOST_EVENTS * sizeof *call || !buffer_append(&events, call, sizeof *call))
+    left_out++;
+}
+
+void trace_add_task(const char *name, double start, double duration) {
+  TaskSlice slice = {start, duration};
+  if (tasks.size < MOST_EVENTS * sizeof slice && buffer_reserve(&tasks, sizeof slice) &&
+      buffer_append(&task_names, name, strlen(name) + 1))
+    buffer_append(&tasks, &slice, sizeof slice);
+  else
     left_out++;
 }
 
@@ -103,6 +119,13 @@ static void add_call(Buffer *json, const Measurement *call) {
   fatal_check_memory(buffer_format(json, "}}"));
 }
 
+static void add_task(Buffer *json, const char *name, const TaskSlice *slice) {
+  begin_event(json, 'X', name);
+  add_microseconds(json, "ts", slice->start);
+  add_microseconds(json, "dur", slice->duration);
+  fatal_check_memory(buffer_format(json, ",\"cat\":\"task\"}"));
+}
+
 static void deliver(Buffer *json) {
   if (job.rank == 0)
     fwrite(json->data, 1, json->size, file);
@@ -118,6 +141,12 @@ static void deliver_track(Buffer *json) {
   for (size_t i = 0; i < events.size / sizeof *calls; i++) {
     if (json->size >= PIECE_SIZE) deliver(json);
     add_call(json, &calls[i]);
+  }
+  const TaskSlice *slices = (const TaskSlice *)tasks.data;
+  const char *name = (const char *)task_names.data;
+  for (size_t i = 0; i < tasks.size / sizeof *slices; i++, name += strlen(name) + 1) {
+    if (json->size >= PIECE_SIZE) deliver(json);
+    add_task(json, name, &slices[i]);
   }
   deliver(json);
   deliver(json);

@@ -1,39 +1,23 @@
+/* An error must be reported before the stack unwinds. A <close> variable may free a communicator,
+ * which makes the ranks that wait on it fail too; or it may raise another error, or never return.
+ * But Lua also calls the message handler for errors that `load` and its kin go on to catch. So the
+ * handler only takes notes, and the next call that Lua makes shows whether the stack is gone. */
 #include "host/uncaught.h"
 
 #include <lauxlib.h>
-#include <stdbool.h>
 
+#include "core/support/fatal.h"
 #include "host/failure.h"
 #include "launch/job.h"
 
-enum { MOST_LEVELS = 200 };
-
-static lua_CFunction load;
-static lua_CFunction loadfile;
-
-static lua_CFunction global_function(lua_State *L, const char *name) {
-  lua_getglobal(L, name);
-  lua_CFunction function = lua_tocfunction(L, -1);
-  lua_pop(L, 1);
-  return function;
-}
-
-void uncaught_note_loaders(lua_State *L) {
-  load = global_function(L, "load");
-  loadfile = global_function(L, "loadfile");
-}
-
-/* These two catch the errors of a reader or the parser, but only after the message handler. */
-static bool is_inside_loader(lua_State *L) {
-  lua_Debug frame;
-  for (int level = 2; level < MOST_LEVELS && lua_getstack(L, level, &frame); level++) {
-    lua_getinfo(L, "f", &frame);
-    lua_CFunction function = lua_tocfunction(L, -1);
-    lua_pop(L, 1);
-    if (function && (function == load || function == loadfile)) return true;
-  }
-  return false;
-}
+/* The error in flight, if `message` is not empty, and the hook from before it. */
+static struct {
+  Buffer message;
+  Buffer traceback;
+  lua_Hook hook;
+  int mask;
+  int count;
+} noted;
 
 static int call_tostring(lua_State *L) {
   return luaL_callmeta(L, 1, "__tostring");
@@ -72,13 +56,31 @@ static const char *push_traceback(lua_State *L) {
   return lua_tostring(L, -1);
 }
 
-/* Reports before the stack unwinds. A <close> variable may free a communicator, which makes the
- * ranks that wait on it fail too; or it may raise another error, or never return. */
+static void report_noted(void) {
+  if (noted.message.size > 0)
+    failure_report(STATUS_ERROR, (char *)noted.message.data, (char *)noted.traceback.data);
+}
+
+/* Only the handler of a <close> variable is called with no function below it. */
+static void on_next_call(lua_State *L, lua_Debug *event) {
+  lua_sethook(L, noted.hook, noted.mask, noted.count);
+  if (!lua_getstack(L, 1, &(lua_Debug){0})) report_noted();
+  noted.message.size = 0;
+  if (noted.mask & LUA_MASKCALL) noted.hook(L, event);
+}
+
 static int handle_message(lua_State *L) {
-  if (!is_inside_loader(L)) {
-    const char *message = push_message(L);
-    failure_report(STATUS_ERROR, message, push_traceback(L));
+  const char *message = push_message(L);
+  const char *traceback = push_traceback(L);
+  noted.message.size = noted.traceback.size = 0;
+  fatal_check_memory(buffer_format(&noted.message, "%s", message) &&
+                     buffer_format(&noted.traceback, "%s", traceback));
+  if (lua_gethook(L) != on_next_call) {
+    noted.hook = lua_gethook(L);
+    noted.mask = lua_gethookmask(L);
+    noted.count = lua_gethookcount(L);
   }
+  lua_sethook(L, on_next_call, LUA_MASKCALL, 0);
   lua_settop(L, 1);
   return 1;
 }
@@ -88,7 +90,11 @@ void uncaught_protect(lua_State *L, lua_CFunction function, const void *context)
   lua_pushcfunction(L, function);
   lua_pushlightuserdata(L, (void *)context);
   /* Lua calls no handler when memory runs out. */
-  if (lua_pcall(L, 1, 0, -3) != LUA_OK)
+  int status = lua_pcall(L, 1, 0, -3);
+  if (status != LUA_OK && status != LUA_ERRMEM) report_noted();
+  if (status != LUA_OK)
     failure_end_job(STATUS_ERROR, lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "?", "");
+  if (lua_gethook(L) == on_next_call) lua_sethook(L, noted.hook, noted.mask, noted.count);
+  noted.message.size = 0;
   lua_pop(L, 1);
 }

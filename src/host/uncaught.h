@@ -7,7 +7,4 @@
 /* Calls `function` with `context` as a light userdata. If it raises, the job ends. */
 void uncaught_protect(lua_State *L, lua_CFunction function, const void *context);
 
-/* Call it as soon as the base library is open. */
-void uncaught_note_loaders(lua_State *L);
-
 #endif

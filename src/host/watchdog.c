@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "core/support/counters.h"
 #include "core/support/fatal.h"
+#include "host/position.h"
 #include "host/reports.h"
 #include "host/sites.h"
 #include "host/stall.h"
@@ -20,7 +21,7 @@
 #include "prompt/interrupt.h"
 
 enum { NANOSECONDS_PER_LOOK = 50000000, NANOSECONDS_PER_NAP = 2000000 };
-static const double SECONDS_FOR_SITE = 1;
+static const double SECONDS_FOR_MAIN_THREAD = 1;
 static const double SECONDS_FOR_ANSWERS = 3;
 static const double SECONDS_FOR_RANK_0 = 3;
 
@@ -28,41 +29,43 @@ typedef struct {
   Site last; /* the call that is open, or else the latest */
   bool is_in_call;
   bool has_ended;
-} Position;
+} Activity;
+
+typedef enum { STEP_NONE, STEP_ASKED, STEP_LOCATED, STEP_FLUSHED } Step;
 
 static double limit;
 static pthread_t thread;
 static sem_t stop;
-static pthread_mutex_t position_lock = PTHREAD_MUTEX_INITIALIZER;
-static Position position;
-static Site site; /* where the main thread was interrupted */
-static atomic_bool wants_site;
+static pthread_mutex_t activity_lock = PTHREAD_MUTEX_INITIALIZER;
+static Activity activity;
+static Position position; /* where the main thread was interrupted */
+static _Atomic Step main_thread_step;
 
 void watchdog_begin_call(const char *call, const char *place) {
-  pthread_mutex_lock(&position_lock);
-  sites_fill(&position.last, call, place);
-  position.is_in_call = true;
-  pthread_mutex_unlock(&position_lock);
+  pthread_mutex_lock(&activity_lock);
+  sites_fill(&activity.last, call, place);
+  activity.is_in_call = true;
+  pthread_mutex_unlock(&activity_lock);
 }
 
 void watchdog_end_call(void) {
-  pthread_mutex_lock(&position_lock);
-  position.is_in_call = false;
-  pthread_mutex_unlock(&position_lock);
+  pthread_mutex_lock(&activity_lock);
+  activity.is_in_call = false;
+  pthread_mutex_unlock(&activity_lock);
 }
 
 void watchdog_end_script(void) {
-  pthread_mutex_lock(&position_lock);
-  position.has_ended = true;
-  pthread_mutex_unlock(&position_lock);
+  pthread_mutex_lock(&activity_lock);
+  activity.has_ended = true;
+  pthread_mutex_unlock(&activity_lock);
 }
 
 /* Returns for how long the script has been waiting for another rank, or a negative number. */
-static double look(Position *now) {
-  pthread_mutex_lock(&position_lock);
-  *now = position;
+static double look(Activity *now) {
+  pthread_mutex_lock(&activity_lock);
+  *now = activity;
   double since = counters.waiting_since;
-  pthread_mutex_unlock(&position_lock);
+  pthread_mutex_unlock(&activity_lock);
   return now->is_in_call && !now->has_ended && since > 0 ? clock_seconds() - since : -1;
 }
 
@@ -72,35 +75,38 @@ static bool nap_until(double deadline) {
   return clock_seconds() < deadline;
 }
 
-static void note_site(Interrupt interrupt) {
-  if (!wants_site) return;
-  site = interrupt_site(interrupt);
-  wants_site = false;
+static void report_main_thread(Interrupt interrupt) {
+  if (main_thread_step != STEP_ASKED) return;
+  position = position_at(interrupt);
+  main_thread_step = STEP_LOCATED;
+  fflush(NULL);
+  main_thread_step = STEP_FLUSHED;
 }
 
-static bool describe_busy(Buffer *text) {
-  wants_site = true;
+/* Has the main thread flush its files, and returns whether it has told where it is. */
+static bool ask_main_thread(void) {
+  main_thread_step = STEP_ASKED;
   interrupt_demand();
-  for (double deadline = clock_seconds() + SECONDS_FOR_SITE; wants_site;)
-    if (!nap_until(deadline)) return false;
-  if (!*site.place) return false;
-  return buffer_format(text, "busy %s%s%sat %s", *site.name ? "in " : "", site.name,
-                       *site.name ? " " : "", site.place);
+  double deadline = clock_seconds() + SECONDS_FOR_MAIN_THREAD;
+  while (main_thread_step != STEP_FLUSHED && nap_until(deadline)) continue;
+  return main_thread_step != STEP_ASKED;
 }
 
 static void describe_self(Buffer *reports) {
-  Position now;
-  Buffer text = {0};
-  int awaited = AWAITED_UNKNOWN;
-  if (look(&now) >= 0) {
-    awaited = counters.awaited;
-    buffer_format(&text, "waiting in %s at %s", now.last.name, now.last.place);
-  } else if (now.has_ended || !describe_busy(&text)) {
-    buffer_format(&text, now.has_ended ? "ended" : "busy");
-    if (*now.last.name) buffer_format(&text, ", last in %s at %s", now.last.name, now.last.place);
-  }
-  reports_add(reports, (Report){job.rank, awaited, text.size ? (char *)text.data : "?", NULL});
-  buffer_free(&text);
+  Activity now;
+  bool is_waiting = look(&now) >= 0;
+  Position own = {.awaited = is_waiting ? counters.awaited : AWAITED_UNKNOWN};
+  bool is_located = ask_main_thread();
+  if (is_waiting)
+    snprintf(own.text, sizeof own.text, "waiting in %s at %s", now.last.name, now.last.place);
+  else if (*now.last.name)
+    snprintf(own.text, sizeof own.text, "%s, last in %s at %s", now.has_ended ? "ended" : "busy",
+             now.last.name, now.last.place);
+  else
+    snprintf(own.text, sizeof own.text, "%s", now.has_ended ? "ended" : "busy");
+  position_add_task(own.text, sizeof own.text);
+  if (is_located && position.has_line && !is_waiting && !now.has_ended) own = position;
+  reports_add(reports, (Report){job.rank, own.awaited, own.text, NULL});
 }
 
 static _Noreturn void inquire(int alarmed) {
@@ -114,6 +120,7 @@ static _Noreturn void inquire(int alarmed) {
       MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
   fprintf(stderr, "mpilua: time-out: rank %d has waited for %g s\n", alarmed, limit);
+  stall_add_silent_ranks(&reports);
   stall_print(&reports);
   output_close();
   /* Not fatal_abort: it flushes all files, and the main thread may be stuck holding one. */
@@ -160,14 +167,14 @@ static void *watch(void *unused) {
     answer_if_asked();
     int alarmed = job_take_notice(TAG_TIMEOUT_ALARM);
     if (alarmed >= 0) inquire(alarmed);
-    if (look(&(Position){0}) >= limit) raise_alarm();
+    if (look(&(Activity){0}) >= limit) raise_alarm();
   }
   return unused;
 }
 
 void watchdog_start(double seconds) {
   limit = seconds;
-  interrupt_add_handler(note_site);
+  interrupt_add_handler(report_main_thread);
   sem_init(&stop, 0, 0);
   sigset_t all;
   sigset_t before;

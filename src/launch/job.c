@@ -2,14 +2,20 @@
  * is ever left posted on it, since a script may exit at any moment: messages are probed for. */
 #include "launch/job.h"
 
+#include <unistd.h>
+
 #include "core/comm/runtime.h"
 #include "core/support/fatal.h"
+#include "core/support/hydra.h"
 #include "core/transport/wait.h"
 
 Job job;
+static pid_t rank_process;
 
 bool job_start(int thread_level) {
   int provided = MPI_THREAD_SINGLE;
+  rank_process = getpid();
+  hydra_prepare();
   MPI_Init_thread(NULL, NULL, thread_level, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &job.size);
@@ -19,6 +25,10 @@ bool job_start(int thread_level) {
   wait_for_request(&request, MPI_STATUS_IGNORE);
   runtime_take_world();
   return provided >= thread_level;
+}
+
+bool job_is_rank(void) {
+  return getpid() == rank_process;
 }
 
 /* The barrier is for closing_let_others_catch_up: reports may have kept some ranks for long. */

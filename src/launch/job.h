@@ -8,12 +8,14 @@
 
 #include "base/buffer.h"
 
-enum { STATUS_ERROR = 1, STATUS_USAGE = 2, STATUS_INTERRUPTED = 130 };
+enum { STATUS_ERROR = 1, STATUS_USAGE = 2, STATUS_INTERRUPTED = 130, STATUS_TERMINATED = 143 };
 
 typedef enum {
   TAG_STATEMENT_READY,
   TAG_STATEMENT_STOP,
   TAG_FAILURE_CLAIMED,
+  TAG_FAILURE_STOP,
+  TAG_FAILURE_STOPPED,
   TAG_TIMEOUT_ALARM,
   TAG_TIMEOUT_QUESTION,
   TAG_TIMEOUT_ANSWER,
@@ -32,6 +34,8 @@ extern Job job;
 /* False if MPI cannot give that level of thread support; it is running all the same. */
 bool job_start(int thread_level);
 void job_finish(void);
+/* From job_start on, but not in a child that a rank has forked. */
+bool job_is_rank(void);
 
 /* These five never wait, so any thread may call them. A notice is an empty message. */
 

@@ -56,7 +56,7 @@ void cancel_open(void) {
             &(struct sigaction){.sa_handler = on_warning, .sa_flags = SA_RESTART}, NULL);
   signals_also_call(SIGINT, on_warning);
   interrupt_add_handler(on_interrupt);
-  interrupt_periodically();
+  interrupt_periodically(true);
 }
 
 void cancel_begin(void) {

@@ -24,8 +24,10 @@ static pthread_t main_thread;
 static timer_t period_timer;
 static timer_t force_timer;
 static bool is_periodic;
+static bool periods_borrow_hooks;
 static double last_at;
 static _Atomic double force_at; /* 0 unless an interrupt has been demanded */
+static atomic_bool is_requested;
 static atomic_bool is_due;
 
 static lua_State *volatile main_state;
@@ -41,7 +43,7 @@ static volatile struct {
 } borrowed;
 
 static void call_handlers(Interrupt interrupt) {
-  is_due = false;
+  is_due = is_requested = false;
   force_at = 0;
   last_at = clock_seconds();
   for (int i = 0; handlers[i]; i++) handlers[i](interrupt);
@@ -74,13 +76,18 @@ static void borrow_hook(lua_State *L) {
   lua_sethook(L, on_hook, LUA_MASKCOUNT | (force_at > 0 ? LUA_MASKRET : 0), 1);
 }
 
+/* Borrowing a hook restarts its count and hides an event from it. */
+static bool must_leave_hook(lua_State *L) {
+  return !is_requested && !periods_borrow_hooks && lua_gethook(L) && lua_gethook(L) != on_hook;
+}
+
 static void on_signal(int number) {
   int saved_errno = errno;
   if (!pthread_equal(pthread_self(), main_thread)) {
     pthread_kill(main_thread, number);
   } else if (force_at > 0 && clock_seconds() >= force_at) {
     call_handlers((Interrupt){.is_forced = true});
-  } else {
+  } else if (!running || !must_leave_hook(running)) {
     is_due = true;
     if (running) borrow_hook(running);
   }
@@ -93,7 +100,7 @@ static void switch_to(lua_State *coroutine) {
   running = NULL;
   return_hook(previous);
   running = coroutine;
-  if (is_due) interrupt_request();
+  if (is_due) pthread_kill(main_thread, SIGNAL);
 }
 
 /* Lua does not tell which coroutine is running, so this stands in for coroutine.resume. Calling the
@@ -153,6 +160,7 @@ void interrupt_open(lua_State *L) {
       timer_create(CLOCK_MONOTONIC, &event, &force_timer) != 0)
     luaL_error(L, "cannot create a timer: %s", strerror(errno));
   wait_set_observer(on_wait);
+  pthread_atfork(NULL, NULL, interrupt_close);
 }
 
 void interrupt_forget_state(void) {
@@ -176,12 +184,14 @@ static void set_timer(timer_t timer, double seconds, bool repeats) {
                 NULL);
 }
 
-void interrupt_periodically(void) {
+void interrupt_periodically(bool borrows_hooks) {
+  periods_borrow_hooks = borrows_hooks;
   is_periodic = true;
   set_timer(period_timer, PERIOD, true);
 }
 
 void interrupt_request(void) {
+  is_requested = true;
   pthread_kill(main_thread, SIGNAL);
 }
 

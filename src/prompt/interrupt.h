@@ -21,13 +21,14 @@ typedef void (*InterruptHandler)(Interrupt);
 void interrupt_open(lua_State *L);
 /* Call it before lua_close. Interrupts then come only in waits, or by force. */
 void interrupt_forget_state(void);
-/* No more come at all. */
+/* No more come at all. So it is in a forked child too. */
 void interrupt_close(void);
 
 /* Handlers are called in the order in which they were added. */
 void interrupt_add_handler(InterruptHandler handler);
-/* From now on there is an interrupt every few hundredths of a second. */
-void interrupt_periodically(void);
+/* From now on there is an interrupt every few hundredths of a second; but unless
+ * `borrows_hooks`, not in Lua code that runs under a hook of the script's own. */
+void interrupt_periodically(bool borrows_hooks);
 
 /* These two are safe in signal handlers and other threads. The second, which is for a job that is
  * about to end, forces the interrupt if no safe point comes within half a second. */

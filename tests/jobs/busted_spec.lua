@@ -105,6 +105,9 @@ describe("--busted", function()
     assert.equal(2, #launch.lines(run(spec, "--list").stdout))
     local job = run(spec, "--no-such-option")
     assert.same({ 1, 1 }, { job.status, launch.count(job.stderr, "no-such-option") })
+    -- Which stream has the help depends on busted's version.
+    job = run(spec, "--help")
+    assert.equal(1, launch.count(job.stdout .. job.stderr, "Usage:"))
   end)
 
   it("says what to install if busted is missing", function()

@@ -55,6 +55,32 @@ describe("an uncaught error", function()
     assert.same({ 0, "nil\tfrom the reader\nnil\n" }, { job.status, job.stdout })
   end)
 
+  it("is still shown after one that the parser has caught, under the script's own hook", function()
+    local job = run(nil, [[
+      local lines = 0
+      debug.sethook(function() lines = lines + 1 end, "l")
+      assert(not load("return " .. ("("):rep(300) .. "1" .. (")"):rep(300)))
+      lines = 0
+      error("real, after " .. lines .. " line", 0)]])
+    assert.same({ 1, { "real, after 1 line" } }, { job.status, messages(job) })
+    assert.matches("bad argument #1 to 'load'", messages(run(nil, "load()"))[1])
+  end)
+
+  it("leaves the files of ranks that wait or run Lua complete", function()
+    local job = run(6, [[
+      local rank = world.rank
+      FILE = io.open("log" .. rank, "w"):write("data")
+      world:barrier()
+      if rank == 1 then error "boom" end
+      if rank == 2 then mpi.sleep(100) end
+      if rank == 3 then while true do end end
+      if rank == 4 then coroutine.wrap(function() while true do end end)() end
+      if rank == 5 then while true do mpi.self:barrier() end end
+      world:recv()]])
+    assert.same({ 1, { "rank 1: job.lua:4: boom" } }, { job.status, messages(job) })
+    for rank = 0, 5 do assert.equal("data", launch.read(job.folder .. "/log" .. rank)) end
+  end)
+
   it("may be a lack of memory", function()
     -- Lua takes this very string for its own error, which bypasses message handlers.
     local job = run(2, "error('not enough memory', 0)")
@@ -107,6 +133,14 @@ describe("an uncaught error", function()
     assert.same({ "rank 0: boom 0", "rank 1: boom 1", "rank 2: boom 2", "rank 3: boom 3",
       "2 more ranks failed with other errors" }, messages(job))
   end)
+end)
+
+it("listening for a failure leaves a script's count hook to reach its count", function()
+  local job = run(2, [[
+    debug.sethook(function() os.exit(0) end, "", 30000000)
+    for _ = 1, 1e8 do end
+    error "the hook never ran"]])
+  assert.equal(0, job.status, job.stderr)
 end)
 
 describe("the exit status", function()

@@ -38,6 +38,27 @@ describe("the standard input", function()
   end)
 end)
 
+describe("a program that a rank runs", function()
+  it("inherits no descriptor of MPI's or the launcher's", function()
+    local list = [[io.write(io.popen("exec ls /proc/self/fd"):read("a"))]]
+    local allowed = "\n" .. launch.succeed { stock_lua = true, script = list }.stdout
+    for _, job in ipairs { {}, { ranks = 2 }, { ranks = 2, stock_lua = true } } do
+      job.script = "require 'mpilua' " .. list
+      local numbers = launch.lines(launch.succeed(job).stdout)
+      assert.is_true(#numbers >= 3)
+      for _, number in ipairs(numbers) do assert.matches("\n" .. number .. "\n", allowed) end
+    end
+  end)
+
+  it("inherits what the user has passed on", function()
+    if launch.is_open_mpi() or os.getenv("HYDRA_HOST_FILE") then pending("needs Hydra, here") end
+    local job = { ranks = 1, script = [[os.execute("cat - " .. ... .. " <&7")]] }
+    local folder = launch.folder { ["job.lua"] = job.script, file = "file\n" }
+    local command = "bash -c " .. launch.quote(launch.command(job) .. " <(echo pipe) 7<file")
+    assert.equal("file\npipe\n", launch.shell(command, { cwd = folder }).stdout)
+  end)
+end)
+
 if not launch.is_open_mpi() then
   describe("an MPI program that a rank runs", function()
     it("is a job of its own", function()

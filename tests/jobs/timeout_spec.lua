@@ -44,6 +44,13 @@ describe("--timeout", function()
       world:allreduce(1, mpi.SUM)]])))
   end)
 
+  it("has every rank flush its files", function()
+    local job = run(2, 0.3, [[FILE = io.open("log" .. rank, "w"):write("data")
+      while rank == 1 do end world:barrier()]])
+    assert.equal(2, #report(job))
+    for rank = 0, 1 do assert.equal("data", launch.read(job.folder .. "/log" .. rank)) end
+  end)
+
   it("shows a ring of ranks that wait for each other", function()
     assert.same({ "ranks 0-2: waiting in recv at job.lua:1: 0 for 1, 1 for 2, 2 for 0" },
       report(run(3, 0.5, "world:recv((rank + 1) % 3)")))

@@ -125,11 +125,12 @@ local function share_seeds()
   utils.urandom = function() return world:bcast(urandom() or os.time()) end
 end
 
----Leaves the report, lists of tests and complaints about the command line to rank 0.
+---Leaves the report, the help, lists of tests and complaints about the command line to rank 0.
 ---@param runner function
 local function silence(runner)
   local quiet = setmetatable({ print = nothing }, { __index = _G })
-  quiet.io = setmetatable({ stderr = { write = nothing } }, { __index = io })
+  local nowhere = { write = nothing }
+  quiet.io = setmetatable({ stdout = nowhere, stderr = nowhere }, { __index = io })
   local setfenv = require("busted.compatibility").setfenv
   setfenv(runner, quiet)
   setfenv(require "busted.modules.filter_loader", quiet)

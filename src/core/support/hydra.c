@@ -1,3 +1,4 @@
+/* Descriptors are found in /proc. Those of MPI and its launcher stay open, but close on exec. */
 #include "core/support/hydra.h"
 
 #include <dirent.h>
@@ -6,9 +7,16 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/buffer.h"
+#include "core/support/fatal.h"
+
+static Buffer earlier; /* the descriptors from before MPI */
+static bool is_prepared;
 
 static bool has_open(pid_t process, const struct stat *file) {
   char path[32];
@@ -54,7 +62,64 @@ static void forget_connection(void) {
   for (size_t i = 0; i < sizeof names / sizeof *names; i++) unsetenv(names[i]);
 }
 
+static void for_each_descriptor(void (*visit)(int)) {
+  DIR *descriptors = opendir("/proc/self/fd");
+  if (!descriptors) return;
+  for (const struct dirent *entry = NULL; (entry = readdir(descriptors));) {
+    int descriptor = (int)strtol(entry->d_name, NULL, 10);
+    if (descriptor > STDERR_FILENO && descriptor != dirfd(descriptors)) visit(descriptor);
+  }
+  closedir(descriptors);
+}
+
+static void note_earlier(int descriptor) {
+  fatal_check_memory(buffer_append(&earlier, &descriptor, sizeof descriptor));
+}
+
+void hydra_prepare(void) {
+  is_prepared = true;
+  for_each_descriptor(note_earlier);
+}
+
+static bool is_opened_by_mpi(int descriptor) {
+  const int *all = (const int *)earlier.data;
+  for (size_t i = 0; i < earlier.size / sizeof *all; i++)
+    if (all[i] == descriptor) return false;
+  return is_prepared;
+}
+
+/* As a shell passes on `<(command)`, which a script may hand to a program in turn. */
+static bool is_named_in_arguments(int descriptor) {
+  FILE *arguments = fopen("/proc/self/cmdline", "re");
+  if (!arguments) return false;
+  char name[32];
+  snprintf(name, sizeof name, "/fd/%d", descriptor);
+  bool is_named = false;
+  char *word = NULL;
+  for (size_t capacity = 0; !is_named && getdelim(&word, &capacity, '\0', arguments) > 0;)
+    is_named = strlen(word) >= strlen(name) && !strcmp(strchr(word, '\0') - strlen(name), name);
+  free(word);
+  fclose(arguments);
+  return is_named;
+}
+
+/* Hydra leaks its own pipes and sockets into each rank, and waits until all have been closed. What
+ * has no file type, as an epoll instance, is no user's either. */
+static bool is_from_launcher(int descriptor) {
+  struct stat file;
+  if ((!getenv("PMI_FD") && !getenv("PMI_PORT")) || fstat(descriptor, &file) != 0) return false;
+  if (S_ISFIFO(file.st_mode)) return !is_named_in_arguments(descriptor);
+  return S_ISSOCK(file.st_mode) || (file.st_mode & S_IFMT) == 0;
+}
+
+static void withhold(int descriptor) {
+  if (is_opened_by_mpi(descriptor) || is_from_launcher(descriptor))
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
 void hydra_tidy_up(void) {
   end_input();
+  for_each_descriptor(withhold);
+  buffer_free(&earlier);
   forget_connection();
 }
