@@ -61,10 +61,13 @@ static bool is_line_end(unsigned char byte) {
   return byte == '\n' || byte == '\r';
 }
 
-/* csv_next_line(probe, offset) -> where the next line that is not empty starts, or nil */
+/* csv_next_line(probe, offset) -> where the next line that is not empty starts; nil at the end, or
+ * if this one is longer than a row may be */
 static int probe_next_line(lua_State *L) {
-  Reader *reader = &check_probe_at(L, luaL_checkinteger(L, ARGUMENT_OFFSET))->walk.reader;
-  for (bool has_ended = false; has_more(L, reader, INT64_MAX); reader->cursor++) {
+  int64_t offset = luaL_checkinteger(L, ARGUMENT_OFFSET);
+  Reader *reader = &check_probe_at(L, offset)->walk.reader;
+  bool has_ended = false;
+  for (; has_more(L, reader, has_ended ? INT64_MAX : offset + CSV_LONGEST_ROW); reader->cursor++) {
     bool is_end = is_line_end(reader->window.data[reader->cursor]);
     if (has_ended && !is_end) {
       lua_pushinteger(L, reader_position(reader));

@@ -18,14 +18,22 @@ static CsvState next_state(const CsvSyntax *syntax, CsvState state, char byte) {
   return byte == ' ' && syntax->is_padded ? CSV_FIELD_START : CSV_UNQUOTED;
 }
 
+static uint64_t moves_on(const CsvSyntax *syntax, char byte) {
+  uint64_t moves = 0;
+  for (CsvState state = 0; state < CSV_STATES; state++)
+    moves |= (uint64_t)(next_state(syntax, state, byte) * STATE_BITS) << state * STATE_BITS;
+  return moves;
+}
+
 void csv_syntax_init(CsvSyntax *syntax, char separator, bool is_padded) {
   *syntax = (CsvSyntax){.separator = separator, .is_padded = is_padded && separator != ' '};
-  for (int byte = 0; byte <= UINT8_MAX; byte++) {
-    syntax->ends_field[byte] = byte == '\n' || byte == '\r' || (char)byte == separator;
-    for (CsvState state = 0; state < CSV_STATES; state++)
-      syntax->moves[byte] |= (uint64_t)(next_state(syntax, state, (char)byte) * STATE_BITS)
-                             << state * STATE_BITS;
-  }
+  uint64_t ordinary = moves_on(syntax, '\0');
+  for (int byte = 0; byte <= UINT8_MAX; byte++) syntax->moves[byte] = ordinary;
+  const char special[] = {'"', ' ', '\n', '\r', separator};
+  for (size_t i = 0; i < sizeof special; i++)
+    syntax->moves[(unsigned char)special[i]] = moves_on(syntax, special[i]);
+  syntax->ends_field['\n'] = syntax->ends_field['\r'] = true;
+  syntax->ends_field[(unsigned char)separator] = true;
 }
 
 CsvState csv_advance(const CsvSyntax *syntax, CsvState state, Span text) {

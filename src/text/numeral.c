@@ -109,17 +109,27 @@ static NumeralFault parse_word(Span text, double *value) {
   return is_infinite || is_word(cursor, "nan") ? NUMERAL_SOUND : NUMERAL_MALFORMED;
 }
 
-/* If the digits and the power of ten are both exact as floats, one operation rounds correctly
- * (Clinger, 1990). */
+/* Quicker than strtod, for the numerals that programs write. 10^n is 5^n 2^n, and here the
+ * digits and 5^n each fit 64 bits. Their product is then exact in 128, and their quotient has more
+ * bits than a float, with the last set for a remainder. So the one conversion rounds correctly. */
 static bool convert_quickly(const Decimal *decimal, double *value) {
-  static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-  if (decimal->count > 15 || abs(decimal->exponent) > 22) return false;
-  int64_t whole = 0;
-  for (int i = 0; i < decimal->count; i++) whole = 10 * whole + (decimal->digits[i] - '0');
-  double power = powers[abs(decimal->exponent)];
-  *value = decimal->exponent < 0 ? (double)whole / power : (double)whole * power;
+  __extension__ typedef unsigned __int128 Wide;
+  enum { MOST_DIGITS = 19, LARGEST_POWER = 27 };
+  int exponent = decimal->exponent;
+  if (decimal->count > MOST_DIGITS || abs(exponent) > LARGEST_POWER) return false;
+  uint64_t digits = 0;
+  uint64_t power = 1;
+  for (int i = 0; i < decimal->count; i++)
+    digits = 10 * digits + (uint64_t)(decimal->digits[i] - '0');
+  for (int i = 0; i < abs(exponent); i++) power *= 5;
+  if (exponent >= 0 || digits == 0) {
+    *value = ldexp((double)((Wide)digits * power), exponent);
+    return true;
+  }
+  int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(power);
+  Wide scaled = (Wide)digits << shift;
+  int64_t quotient = (int64_t)(scaled / power);
+  *value = ldexp((double)(quotient | ((Wide)quotient * power != scaled)), exponent - shift);
   return true;
 }
 

@@ -1,4 +1,5 @@
 -- The part of csv_fuzzer.c that goes through the whole of comm:csv.
+package.loaded["mpilua.internal"] = {} -- It would start MPI, which no pretend rank calls.
 local csv = require "tests.support.csv"
 local format = require "mpilua.csv.format"
 local show = require "mpilua.show"

@@ -63,5 +63,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   lua_pushinteger(L, data[0]);
   lua_pushinteger(L, 2 + data[1] % 7);
   if (lua_pcall(L, 3, 0, 0) != LUA_OK) require(false, lua_tostring(L, -1));
+  lua_gc(L, LUA_GCCOLLECT);
   return 0;
 }

@@ -73,6 +73,11 @@ local function readings_at(search, offset)
   return rows
 end
 
+-- A title may leave a quote open, and so run to the limit of a row, but only a few may.
+local function cost_of(row)
+  return row.fault == "too_long" and MOST_BYTES // 4 or row.after - row.offset
+end
+
 -- Iterates over the readings of the first lines that are not blank. It goes by lines, not by rows,
 -- since a title need not be sound CSV.
 local function first_lines(search, offset)
@@ -82,7 +87,7 @@ local function first_lines(search, offset)
       if lines >= MOST_LINES or bytes >= MOST_BYTES then return nil end
       if lines > 0 then offset = native.csv_next_line(search.probe, offset) end
       local rows, longest = offset and readings_at(search, offset), 0
-      for _, row in ipairs(rows or {}) do longest = math.max(longest, row.after - row.offset) end
+      for _, row in ipairs(rows or {}) do longest = math.max(longest, cost_of(row)) end
       lines, bytes = lines + 1, bytes + longest
       if rows then return rows end
     end
