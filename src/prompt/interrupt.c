@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <lauxlib.h>
 #include <lualib.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -15,7 +16,7 @@
 #include "core/transport/wait.h"
 
 /* Debuggers let this one pass in silence. */
-enum { SIGNAL = SIGVTALRM, MOST_HANDLERS = 4 };
+enum { SIGNAL = SIGVTALRM, MOST_HANDLERS = 4, WORK_PER_HOOK = 20 };
 static const double PERIOD = 0.02;
 static const double SECONDS_TO_FORCE = 0.5;
 
@@ -41,6 +42,20 @@ static volatile struct {
   int mask;
   int count;
 } borrowed;
+
+static struct timespec as_timespec(double seconds) {
+  return (struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
+}
+
+static void set_timer(timer_t timer, double delay, double period) {
+  timer_settime(timer, 0, &(struct itimerspec){as_timespec(period), as_timespec(delay)}, NULL);
+}
+
+static double processor_seconds(void) {
+  struct timespec used;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
 
 static void call_handlers(Interrupt interrupt) {
   is_due = is_requested = false;
@@ -73,7 +88,11 @@ static void borrow_hook(lua_State *L) {
     borrowed.mask = lua_gethookmask(L);
     borrowed.count = lua_gethookcount(L);
   }
+  double start = processor_seconds();
   lua_sethook(L, on_hook, LUA_MASKCOUNT | (force_at > 0 ? LUA_MASKRET : 0), 1);
+  /* That visits every frame, which in deep recursion could take up the whole period. */
+  double pause = WORK_PER_HOOK * (processor_seconds() - start);
+  if (is_periodic && pause > PERIOD) set_timer(period_timer, pause, PERIOD);
 }
 
 /* Borrowing a hook restarts its count and hides an event from it. */
@@ -178,16 +197,10 @@ void interrupt_add_handler(InterruptHandler handler) {
   handlers[count] = handler;
 }
 
-static void set_timer(timer_t timer, double seconds, bool repeats) {
-  struct timespec delay = {.tv_nsec = (long)(seconds * 1e9)};
-  timer_settime(timer, 0, &(struct itimerspec){repeats ? delay : (struct timespec){0}, delay},
-                NULL);
-}
-
 void interrupt_periodically(bool borrows_hooks) {
   periods_borrow_hooks = borrows_hooks;
   is_periodic = true;
-  set_timer(period_timer, PERIOD, true);
+  set_timer(period_timer, PERIOD, PERIOD);
 }
 
 void interrupt_request(void) {
@@ -198,7 +211,7 @@ void interrupt_request(void) {
 void interrupt_demand(void) {
   if (force_at > 0) return;
   force_at = clock_seconds() + SECONDS_TO_FORCE;
-  set_timer(force_timer, SECONDS_TO_FORCE, false);
+  set_timer(force_timer, SECONDS_TO_FORCE, 0);
   interrupt_request();
 }
 
