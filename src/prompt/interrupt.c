@@ -64,14 +64,16 @@ static void call_handlers(Interrupt interrupt) {
   for (int i = 0; handlers[i]; i++) handlers[i](interrupt);
 }
 
-static void on_wait(void) {
-  if (is_due || (is_periodic && clock_seconds() > last_at + PERIOD)) call_handlers((Interrupt){0});
-}
-
 static void on_hook(lua_State *L, lua_Debug *event);
 
 static void return_hook(lua_State *L) {
   if (lua_gethook(L) == on_hook) lua_sethook(L, borrowed.function, borrowed.mask, borrowed.count);
+}
+
+static void on_wait(void) {
+  if (!is_due && !(is_periodic && clock_seconds() > last_at + PERIOD)) return;
+  if (running) return_hook(running);
+  call_handlers((Interrupt){0});
 }
 
 static void on_hook(lua_State *L, lua_Debug *event) {
@@ -116,10 +118,10 @@ static void on_signal(int number) {
 static void switch_to(lua_State *coroutine) {
   lua_State *previous = running;
   if (!previous) return;
-  running = NULL;
-  return_hook(previous);
   running = coroutine;
-  if (is_due) pthread_kill(main_thread, SIGNAL);
+  if (!is_due) return;
+  return_hook(previous);
+  pthread_kill(main_thread, SIGNAL);
 }
 
 /* Lua does not tell which coroutine is running, so this stands in for coroutine.resume. Calling the
@@ -133,12 +135,11 @@ static int resume(lua_State *L) {
 }
 
 /* As in stock Lua, an error closes the coroutine, and a message gains the caller's line. */
-static int resume_wrapped(lua_State *L) {
+static int raise_again(lua_State *L, lua_State *coroutine) {
+  lua_xmove(coroutine, L, 1);
   lua_pushvalue(L, lua_upvalueindex(1));
   lua_insert(L, 1);
-  int results = resume(L);
-  if (lua_toboolean(L, -results)) return results - 1;
-  int status = lua_status(lua_tothread(L, 1));
+  int status = lua_status(coroutine);
   if (status != LUA_OK && status != LUA_YIELD) stock_close(L);
   if (status != LUA_ERRMEM && lua_type(L, -1) == LUA_TSTRING) {
     luaL_where(L, 1);
@@ -146,6 +147,24 @@ static int resume_wrapped(lua_State *L) {
     lua_concat(L, 2);
   }
   return lua_error(L);
+}
+
+static int resume_wrapped(lua_State *L) {
+  lua_State *resumer = running;
+  lua_State *coroutine = lua_tothread(L, lua_upvalueindex(1));
+  int count = lua_gettop(L);
+  if (!lua_checkstack(coroutine, count)) return luaL_error(L, "too many arguments to resume");
+  lua_xmove(L, coroutine, count);
+  switch_to(coroutine);
+  int status = lua_resume(coroutine, L, count, &count);
+  switch_to(resumer);
+  if (status != LUA_OK && status != LUA_YIELD) return raise_again(L, coroutine);
+  if (!lua_checkstack(L, count)) {
+    lua_pop(coroutine, count);
+    return luaL_error(L, "too many results to resume");
+  }
+  lua_xmove(coroutine, L, count);
+  return count;
 }
 
 static int wrap(lua_State *L) {

@@ -114,6 +114,8 @@ describe("the command line", function()
         print(pcall(function() return select("#", f("a", nil)), 1 end))
       end
       print(pcall(coroutine.wrap(closing), 7))
+      twice = coroutine.wrap(function() return pcall(twice) end)
+      print(twice())
       print(coroutine.resume(coroutine.running()))]]
     assert.equal(output { script = script, stock_lua = true }, output { script = script })
   end)
