@@ -2,6 +2,7 @@
  * locale, and an integer can be had from it without rounding. */
 #include "text/numeral.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -163,4 +164,36 @@ NumeralFault numeral_to_integer(const Notation *notation, Span text, int64_t *va
       return NUMERAL_OUT_OF_RANGE;
   }
   return NUMERAL_SOUND;
+}
+
+/* Puts a point in the place of the locale's decimal mark, which may take several bytes. */
+static size_t print_float(double value, int digits, char text[NUMERAL_ROOM]) {
+  size_t size = (size_t)snprintf(text, NUMERAL_ROOM, "%.*g", digits, value);
+  char *mark = text + strspn(text, "-0123456789");
+  if (*mark == '\0' || *mark == 'e') return size;
+  size_t length = strcspn(mark, "0123456789");
+  memmove(mark + 1, mark + length, strlen(mark + length) + 1);
+  *mark = '.';
+  return size + 1 - length;
+}
+
+static size_t append(char text[NUMERAL_ROOM], size_t size, const char *more) {
+  return size + (size_t)snprintf(text + size, NUMERAL_ROOM - size, "%s", more);
+}
+
+size_t numeral_of_float(double value, bool avoids_doubt, char text[NUMERAL_ROOM]) {
+  if (!isfinite(value)) return append(text, 0, isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+  Notation notation = {.decimal = avoids_doubt ? 0 : '.'};
+  size_t size = 0;
+  for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+    size = print_float(value, digits, text);
+    double again;
+    NumeralFault fault = numeral_to_float(&notation, (Span){text, size}, &again);
+    if (fault == NUMERAL_AMBIGUOUS) {
+      size = append(text, size, "0");
+      fault = numeral_to_float(&notation, (Span){text, size}, &again);
+    }
+    if (!fault && again == value) break;
+  }
+  return strpbrk(text, ".e") ? size : append(text, size, ".0");
 }

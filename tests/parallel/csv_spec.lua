@@ -49,10 +49,11 @@ describe("write_csv and csv", function()
     local rows = ranks.only(world, last, {
       { a = "=1+1", ["@b"] = "-2+3" }, { a = " +x", ["@b"] = "\tx" }, { a = "-5", ["@b"] = -5 },
       { a = "x;=y", ["@b"] = 3.0 }, { a = true, ["@b"] = 0 / 0, other = {} }, {},
+      { a = "+1.5e-3", ["@b"] = "-1e1+A1" },
     }, {})
     world:write_csv(path, rows, { columns = { "a", "@b" } })
-    expect.same("a,'@b\n'=1+1,'-2+3\n' +x,\"'\tx\"\n-5,-5\n\"x;=y\",3.0\ntrue,nan\n\"\",\n",
-      text_of(path))
+    expect.same("a,'@b\n'=1+1,'-2+3\n\"' +x\",\"'\tx\"\n-5,-5\n\"x;=y\",3.0\ntrue,nan\n\"\",\n"
+      .. "+1.5e-3,'-1e1+A1\n", text_of(path))
     world:write_csv(path, { rows[1] }, { columns = { "a", "@b" }, verbatim = true })
     expect.same("a,@b\n=1+1,-2+3\n", text_of(path))
   end)

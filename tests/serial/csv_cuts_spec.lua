@@ -82,6 +82,19 @@ describe("csv", function()
     assert.equal(10000, found)
   end)
 
+  it("writes floats that read back equal", function()
+    math.randomseed(3)
+    local path, rows = folder .. "/input.csv", { { x = 1.7976931348623157e308 } }
+    while #rows < 3000 do
+      local x = #rows % 2 == 0 and string.unpack("d", string.pack("j", math.random(0)))
+        or math.random(-1e6, 1e6) / 1000 + math.random(0, 1) * 1e-13
+      if x == x then rows[#rows + 1] = { x = x } end
+    end
+    launch.write(path,
+      table.concat(format.pieces(rows, { columns = { "x", "y" }, separator = ";" }, true)))
+    expect.same(rows, csv.rows(2, path, { columns = { x = "number" } }))
+  end)
+
   it("writes what Python reads", function()
     math.randomseed(2)
     local pieces, rows, expected = { '"', ",", ";", "\n", "\r", " ", "\t", "é", "=" }, {}, {}

@@ -1,77 +1,21 @@
 -- Turns rows into the text of a CSV file, for comm:write_csv.
 local arguments = require "mpilua.arguments"
+local format_row = require("mpilua.serial").internal.csv_format
 local step = require "mpilua.workflow.step"
 
 local format = {}
 
 local ROWS_A_PIECE = 1000
-local FLOAT_FORMATS = { "%.15g", "%.16g", "%.17g" }
-
-local find, math_type = string.find, math.type
-
--- The fewest of 15 to 17 digits that give the float back, with a point whatever the locale.
-local function float_text(number)
-  if number ~= number then return "nan" end
-  if number == math.huge or number == -math.huge then return number > 0 and "inf" or "-inf" end
-  local text
-  for _, form in ipairs(FLOAT_FORMATS) do
-    text = form:format(number)
-    if find(text, "[^%d.e+-]") then text = text:gsub("[^%de+-]+", ".") end
-    if tonumber(text) == number then break end
-  end
-  return find(text, "[.e]") and text or text .. ".0"
-end
-
--- A signed numeral starts like a formula, but is none.
-local function is_formula(text)
-  if not find(text, "^%s*[=+@-]") then return find(text, "^[\t\r]") end
-  return not (find(text, "^[+-][%d.,]*$") or find(text, "^[+-][%d.,]+[eE][+-]?%d+$"))
-end
-
--- Any of the usual separators gets quotes: a spreadsheet in another locale splits at its own, and
--- could so find a formula inside a field.
-local function field_formatter(options)
-  local separator = options.separator
-  local special = '[,;\t|"\r\n' .. separator:gsub("%p", "%%%0") .. "]"
-  local may_split_numbers = find(separator, "[%w.+-]")
-
-  local function quoted_if_need_be(text)
-    if find(text, special) or text:byte() == 32 or text:byte(-1) == 32 then
-      return '"' .. text:gsub('"', '""') .. '"'
-    end
-    return text
-  end
-
-  return function(value)
-    local kind = math_type(value) or type(value)
-    local text
-    if kind == "string" then
-      return quoted_if_need_be(not options.verbatim and is_formula(value) and "'" .. value or value)
-    elseif kind == "float" then
-      text = float_text(value)
-      -- Under semicolons, 1.234 might be taken for 1234.
-      if separator == ";" and find(text, "^%-?[1-9]%d?%d?%.%d%d%d$") then text = text .. "0" end
-    elseif kind == "integer" or kind == "boolean" then
-      text = tostring(value)
-    else
-      return value == nil and "" or nil
-    end
-    return may_split_numbers and quoted_if_need_be(text) or text
-  end
-end
 
 local function line_formatter(options)
-  local columns, separator = options.columns, options.separator
-  local field_text, fields, blank = field_formatter(options), {}, separator:rep(#columns - 1)
+  local blank = options.separator:rep(#options.columns - 1)
   return function(row, index)
     if type(row) ~= "table" then step.reject(("row %d must be a table"):format(index), row) end
-    for position = 1, #columns do
-      local value = row[columns[position]]
-      fields[position] = field_text(value) or step.reject(
-        ("row %d, column %s: a field must be a string, a number, a boolean or nil")
-          :format(index, arguments.brief(columns[position])), value)
+    local line, misfit = format_row(row, options.columns, options.separator, options.verbatim)
+    if not line then
+      step.reject(("row %d, column %s: a field must be a string, a number, a boolean or nil")
+        :format(index, arguments.brief(misfit)), row[misfit])
     end
-    local line = table.concat(fields, separator)
     if line ~= blank then return line end
     if row[1] ~= nil then step.reject(("row %d must be keyed by column"):format(index), row) end
     -- Without the quotes, a reader would skip the row.
