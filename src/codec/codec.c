@@ -6,6 +6,7 @@
 #include "base/checksum.h"
 #include "codec/decoder.h"
 #include "codec/encoder.h"
+#include "codec/modules.h"
 #include "codec/names.h"
 #include "codec/scalar.h"
 #include "codec/stored.h"
@@ -132,15 +133,38 @@ static int lua_checksum(lua_State *L) {
   return 1;
 }
 
+/* name_of(value) -> "registered", name; or "field", module, field; or "module", name; or nothing
+ * for a value that does not travel by name from inside a table */
+static int lua_name_of(lua_State *L) {
+  lua_settop(L, 1);
+  names_push_registrations(L);
+  lua_pushvalue(L, 1);
+  if (lua_istable(L, 2) && lua_rawget(L, 2) == LUA_TTABLE) {
+    lua_pushliteral(L, "registered");
+    lua_rawgeti(L, -2, NAMES_NAME);
+    return 2;
+  }
+  lua_settop(L, 1);
+  if (!lua_isuserdata(L, 1) && !lua_iscfunction(L, 1)) return 0;
+  bool is_field = modules_find_field(L);
+  if (!is_field && !modules_find(L)) return 0;
+  lua_pushstring(L, is_field ? "field" : "module");
+  lua_replace(L, 1);
+  return lua_gettop(L);
+}
+
 void codec_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"register", names_register},
                                        {"copy", lua_copy_value},
                                        {"encode", lua_encode},
                                        {"decode", lua_decode},
                                        {NULL, NULL}};
+  static const luaL_Reg internal_functions[] = {{"checksum", lua_checksum},
+                                                {"name_of", lua_name_of},
+                                                {"with_names", names_call_with},
+                                                {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   luaL_getsubtable(L, -1, "internal");
-  lua_pushcfunction(L, lua_checksum);
-  lua_setfield(L, -2, "checksum");
+  luaL_setfuncs(L, internal_functions, 0);
   lua_pop(L, 1);
 }

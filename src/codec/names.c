@@ -121,3 +121,40 @@ int names_register(lua_State *L) {
                 "an array always travels by value; register a table that holds it");
   return names_register_own(L);
 }
+
+static void push_name_of_position(lua_State *L, lua_Integer position) {
+  lua_pushfstring(L, "mpilua.%I", position);
+}
+
+/* Takes the name off the stack. */
+static void unregister(lua_State *L) {
+  int name = lua_gettop(L);
+  if (names_push_registration(L, name)) {
+    int registration = lua_gettop(L);
+    int names = push_index(L, &by_name);
+    lua_pushvalue(L, name);
+    lua_pushnil(L);
+    lua_rawset(L, names);
+    retire(L, names, push_index(L, &by_value), registration);
+  }
+  lua_settop(L, name - 1);
+}
+
+int names_call_with(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  luaL_checkany(L, 2);
+  lua_Integer count = (lua_Integer)lua_rawlen(L, 1);
+  for (lua_Integer position = 1; position <= count; position++) {
+    lua_pushcfunction(L, names_register_own);
+    push_name_of_position(L, position);
+    lua_rawgeti(L, 1, position);
+    lua_call(L, 2, 0);
+  }
+  int status = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  for (lua_Integer position = 1; position <= count; position++) {
+    push_name_of_position(L, position);
+    unregister(L);
+  }
+  return status == LUA_OK ? lua_gettop(L) - 1 : lua_error(L);
+}

@@ -14,6 +14,10 @@ int names_register(lua_State *L);
 /* The same without its checks, for the reserved names. */
 int names_register_own(lua_State *L);
 
+/* with_names(list, f, ...) -> the results of `f`, during which each value of the list is registered
+ * under a name for its position. No value of the list may have a name already. */
+int names_call_with(lua_State *L);
+
 /* Whether the value at `index` is registered, with that entry. */
 bool names_has(lua_State *L, int index, int entry);
 
