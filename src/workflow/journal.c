@@ -5,8 +5,11 @@
 #include <lauxlib.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "workflow/object.h"
 
 #define METATABLE "mpilua.Journal"
 
@@ -33,15 +36,16 @@ static int journal_size(lua_State *L) {
   return 1;
 }
 
-/* journal:read(count) -> the first `count` bytes, or all if there are fewer */
+/* journal:read(count [, offset]) -> that many bytes, or fewer at the end of the file */
 static int journal_read(lua_State *L) {
   int descriptor = check_descriptor(L);
   size_t wanted = (size_t)luaL_checkinteger(L, 2);
+  off_t offset = luaL_optinteger(L, 3, 0);
   luaL_Buffer buffer;
   char *bytes = luaL_buffinitsize(L, &buffer, wanted);
   size_t size = 0;
   while (size < wanted) {
-    ssize_t count = pread(descriptor, bytes + size, wanted - size, (off_t)size);
+    ssize_t count = pread(descriptor, bytes + size, wanted - size, offset + (off_t)size);
     if (count == 0) break;
     if (count < 0 && errno != EINTR) return push_result(L, false);
     if (count > 0) size += (size_t)count;
@@ -94,12 +98,19 @@ static int journal_close(lua_State *L) {
   return 0;
 }
 
-/* journal:open(path [, create]) -> true */
-static int journal_open_file(lua_State *L) {
+static Journal *check_closed(lua_State *L) {
   Journal *journal = luaL_checkudata(L, 1, METATABLE);
-  const char *path = luaL_checkstring(L, 2);
   luaL_argcheck(L, journal->descriptor < 0, 1, "already open");
-  int flags = O_RDWR | O_APPEND | O_CLOEXEC | (lua_toboolean(L, 3) ? O_CREAT : 0);
+  return journal;
+}
+
+/* journal:open(path, "read" | "append" | "create") -> true */
+static int journal_open_file(lua_State *L) {
+  static const char *const modes[] = {"read", "append", "create", NULL};
+  static const int flags_of[] = {O_RDONLY, O_RDWR | O_APPEND, O_RDWR | O_APPEND | O_CREAT};
+  Journal *journal = check_closed(L);
+  const char *path = luaL_checkstring(L, 2);
+  int flags = flags_of[luaL_checkoption(L, 3, NULL, modes)] | O_CLOEXEC;
   struct stat file;
   if (stat(path, &file) == 0 && !S_ISREG(file.st_mode)) {
     lua_pushnil(L);
@@ -110,6 +121,16 @@ static int journal_open_file(lua_State *L) {
   return push_result(L, journal->descriptor >= 0);
 }
 
+/* journal:open_in_memory() -> a path by which other processes of this user and host can open it.
+ * The file has no name to leave behind, and does not use up the room in /dev/shm. */
+static int journal_open_in_memory(lua_State *L) {
+  Journal *journal = check_closed(L);
+  journal->descriptor = memfd_create("mpilua", MFD_CLOEXEC);
+  if (journal->descriptor < 0) return push_result(L, false);
+  lua_pushfstring(L, "/proc/%d/fd/%d", (int)getpid(), journal->descriptor);
+  return 1;
+}
+
 /* journal() -> journal, not yet open */
 static int journal_new(lua_State *L) {
   Journal *journal = lua_newuserdatauv(L, sizeof *journal, 0);
@@ -118,28 +139,18 @@ static int journal_new(lua_State *L) {
   return 1;
 }
 
-/* random_bytes() -> 8 bytes from the system; math.random belongs to the user, who may seed it */
-static int journal_random_bytes(lua_State *L) {
-  char bytes[8];
-  if (getentropy(bytes, sizeof bytes) != 0) luaL_error(L, "no random bytes: %s", strerror(errno));
-  lua_pushlstring(L, bytes, sizeof bytes);
-  return 1;
-}
-
-static const luaL_Reg methods[] = {{"size", journal_size},      {"read", journal_read},
-                                   {"append", journal_append},  {"truncate", journal_truncate},
-                                   {"sync", journal_sync},      {"lock", journal_lock},
-                                   {"open", journal_open_file}, {"__close", journal_close},
-                                   {"__gc", journal_close},     {NULL, NULL}};
-
-static const luaL_Reg functions[] = {
-    {"journal", journal_new}, {"random_bytes", journal_random_bytes}, {NULL, NULL}};
+static const luaL_Reg methods[] = {{"size", journal_size},
+                                   {"read", journal_read},
+                                   {"append", journal_append},
+                                   {"truncate", journal_truncate},
+                                   {"sync", journal_sync},
+                                   {"lock", journal_lock},
+                                   {"open", journal_open_file},
+                                   {"open_in_memory", journal_open_in_memory},
+                                   {NULL, NULL}};
 
 void journal_open(lua_State *L) {
-  luaL_newmetatable(L, METATABLE);
-  luaL_setfuncs(L, methods, 0);
-  lua_pushvalue(L, -1);
-  lua_setfield(L, -2, "__index");
-  lua_pop(L, 1);
-  luaL_setfuncs(L, functions, 0);
+  object_define(L, METATABLE, methods, journal_close);
+  lua_pushcfunction(L, journal_new);
+  lua_setfield(L, -2, "journal");
 }

@@ -5,7 +5,7 @@
 
 #include <lua.h>
 
-/* Adds `journal` and `random_bytes` to the table on top of the stack. */
+/* Adds `journal` to the table on top of the stack. */
 void journal_open(lua_State *L);
 
 #endif

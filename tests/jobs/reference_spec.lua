@@ -31,6 +31,12 @@ local LIST_EXPORTS = [[
   list("mpilua.Stats", mpi.stats())
   list("mpilua.Ops", require "mpilua.ops")
   list("mpilua.Lab", lab)
+  world:pool(function(pool)
+    list("mpilua.Pool", getmetatable(pool).__index)
+    list("mpilua.Future", getmetatable(pool:submit(tostring, 0)).__index)
+    pool:submit(tostring, 1):result()
+  end)
+  list("mpilua.RunResult", mpi.run({ "sh", "-c", "kill $$" }, { check = false }))
 
   -- An array answers through a function, which has the methods as its upvalue.
   local array = mpi.zeros("bool", 1)

@@ -9,7 +9,7 @@ end
 
 describe("the workflow examples", function()
   it("print a usage line once", function()
-    for _, name in ipairs { "sweep", "log_statistics", "kmeans" } do
+    for _, name in ipairs { "sweep", "pipeline", "log_statistics", "kmeans" } do
       local job = launch.run { ranks = 2, file = "examples/" .. name .. ".lua" }
       assert.equal(2, job.status)
       assert.equal(1, launch.count(job.stderr, "usage: " .. name))
@@ -37,6 +37,24 @@ describe("examples/sweep.lua", function()
     assert.equal(serial, resumed.stdout)
     assert.matches("%d%d from the checkpoint", resumed.stderr)
     assert.matches("other items", sweep(2, folder, 500).stderr)
+  end)
+end)
+
+describe("examples/pipeline.lua", function()
+  it("counts the words, and redoes only what a changed file affects", function()
+    local folder = launch.folder { ["a b.txt"] = "Fig, kiwi; fig.\n", ["-c/d.txt"] = "kiwi fig\n" }
+    local function count(ranks)
+      local job = launch.succeed {
+        ranks = ranks, cwd = folder, file = "examples/pipeline.lua",
+        args = { "work", "a b.txt", "-c/d.txt" },
+      }
+      local restored = job.stderr:match("(%d+) from the checkpoint\n$")
+      return { (job.stdout:gsub("%s+", " ")), tonumber(restored) }
+    end
+    assert.same({ " 3 fig 2 kiwi " }, count(3))
+    assert.same({ " 3 fig 2 kiwi ", 5 }, count(1))
+    launch.write(folder .. "/a b.txt", "kiwi lime\n")
+    assert.same({ " 2 kiwi 1 fig 1 lime ", 2 }, count(2))
   end)
 end)
 

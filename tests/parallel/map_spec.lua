@@ -125,6 +125,60 @@ local function behaves(is_elsewhere)
     expect_on_root(farm.numbers(12, square), results)
   end)
 
+  spec("tries a failed item again, with a fresh copy, and tells of the last failure", function()
+    local attempts = {}
+    local function check(item) error { code = item.needs } end
+    local results, errors, details = world:map(function(item, index)
+      assert(not item.is_spoilt)
+      item.is_spoilt, attempts[index] = true, (attempts[index] or 0) + 1
+      if attempts[index] < item.needs then check(item) end
+      return attempts[index]
+    end, { { needs = 1 }, { needs = 3 }, { needs = 4 } }, { retries = 2, keep_going = true })
+    local rank = world:allreduce(attempts[3] and world.rank or 0, mpi.MAX)
+    expect_on_root({ 1, 3 }, results)
+    if not results then return assert.is_nil(details) end
+    expect.same({ [3] = ("item 3 failed on rank %d: {code = 4}"):format(rank) }, errors)
+    local traceback = details[3].traceback
+    expect.same({ [3] = {
+      error = { code = 4 }, traceback = traceback, rank = rank, attempts = 3, timed_out = false,
+    } }, details)
+    assert.matches("^stack traceback:\n[^\n]*'error'\n[^\n]*'check'\n[^\n]*map_spec[^\n]*$",
+      traceback)
+  end)
+
+  spec("tells on_result of each item once, restored ones too", function()
+    local file <close> = farm.scratch(world)
+    for _, case in ipairs { { fails_at(2, 5), 1 }, { fails_at(5), 4 } } do
+      local seen = {}
+      local results = world:map(case[1], farm.numbers(9), {
+        checkpoint = file.path, keep_going = true, keep = false, chunk = case[2],
+        on_result = function(index, result, err)
+          assert.is_nil(seen[index])
+          seen[index] = result or err:match("^item %d+")
+        end,
+      })
+      expect_on_root({}, results)
+      expect.same(world.rank == 0 and farm.numbers(9, function(i)
+        return pcall(case[1], i, i) and i * i or "item " .. i
+      end) or {}, seen)
+    end
+  end)
+
+  spec("resumes by key, and records what it does not keep", function()
+    local file <close> = farm.scratch(world)
+    local options = { checkpoint = file.path, key = tostring, keep = false }
+    expect_on_root({}, world:map(square, { 3, 4, 5 }, options))
+    options.keep = nil
+    local ran, results = logged_map(square, { 6, 5, 3, 7 }, options)
+    expect.same({ 1, 4 }, ran)
+    expect_on_root({ 36, 25, 9, 49 }, results)
+  end)
+
+  spec("carries items and results that take many messages", function()
+    local items = farm.numbers(12, function(i) return { text = ("%x"):format(i):rep(100000) } end)
+    expect_on_root(items, world:map(identity, items))
+  end)
+
   spec("carries any item and result, with and without a checkpoint", function()
     local file <close> = farm.scratch(world)
     local cycle = {}
@@ -185,6 +239,50 @@ describe("map", function()
     expect.same(wanted, math.random(0))
   end)
 
+  it("seeds each attempt from the key or index, and then gives the stream back", function()
+    local function draw() return math.random(0) end
+    math.randomseed(5)
+    local wanted = draw()
+    math.randomseed(5)
+    local by_index = world:map(draw, { "a", "b" }, { seed = 1 })
+    local by_key = world:map(draw, { "a", "b" }, { seed = 1, key = tostring })
+    expect.same(wanted, draw())
+    if not by_index then return end
+    expect.same(by_index, mpi.self:map(draw, { "c", "d" }, { seed = 1 }))
+    expect.same({ by_key[2], by_key[1] },
+      mpi.self:map(draw, { "b", "a" }, { seed = 1, key = tostring }))
+    assert.are_not.equal(by_index[1], by_index[2])
+    assert.are_not.equal(by_index[2], mpi.self:map(draw, { "a" }, { seed = 2 })[1])
+  end)
+
+  it("shows the item and the traceback of a failure", function()
+    local function solve() error("no solution") end
+    local message = expect.all_raise(world, function()
+      world:map(function() return (solve()) end, { { depth = 7 } })
+    end, "no solution", "{depth = 7}", "'solve'")
+    assert.is_nil(message:find("[mpilua", 1, true))
+  end)
+
+  it("fails on all ranks if on_result raises, and spares the root for it", function()
+    expect.all_raise(world, function()
+      world:map(function() return world.rank end, farm.numbers(1000), {
+        on_result = function(_, rank)
+          error(rank == 0 and last > 0 and "on the root" or "disk full")
+        end,
+      })
+    end, "map", "disk full")
+  end)
+
+  it("refuses keys that are no strings, or not unique", function()
+    for _, case in ipairs {
+      { function(x) return "k" .. x % 2 end, "items 1 and 3 have the same key" },
+      { identity, "item 1 must be a string" }, { error, "key of item 1: 1" },
+    } do
+      expect.all_raise(world, function() world:map(square, { 1, 2, 3 }, { key = case[1] }) end,
+        case[2])
+    end
+  end)
+
   it("fails a task whose result cannot be sent", function()
     local function f(x) return { handle = x == 2 and coroutine.create(print) } end
     expect.all_raise(world, function() world:map(f, { 1, 2 }) end, "item 2", "be sent", "handle")
@@ -214,6 +312,8 @@ describe("map", function()
       { { root = world.size }, "root" }, { { progress = 1 }, "progress" },
       { { checkpoint = true }, "checkpoint" }, { { checkpoint = "a\0b" }, "checkpoint" },
       { { keepgoing = true }, "keepgoing" }, { "fast", "options" },
+      { { timeout = 0 }, "timeout" }, { { timeout = 1, isolate = false }, "isolate" },
+      { { retries = -1 }, "retries" }, { { seed = "1" }, "seed" }, { { key = "name" }, "key" },
     } do
       expect.all_raise(world, function()
         world:map(error, { "ran" }, ranks.only(world, last, case[1]))

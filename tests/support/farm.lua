@@ -1,4 +1,4 @@
--- For the specs of comm:map.
+-- For the specs of comm:map and comm:pool.
 local farm = {}
 
 function farm.numbers(count, make)

@@ -1,201 +1,181 @@
--- comm:map, the task farm. Every rank gets all the items and keeps its results until the end, so
--- that in between it needs nothing but the number of its next task, which it draws at the desk.
+-- comm:map, the task farm. The root restores what a checkpoint holds, lays out the other items, and
+-- tells every rank the plan. Then each rank draws tasks at the desk until there are none, and
+-- the outcomes make their way to the root.
 local mpi = require "mpilua"
 local arguments = require "mpilua.arguments"
 local helpers = require("mpilua.serial").internal
 local internal = require "mpilua.internal"
+local show = require "mpilua.show"
 local Checkpoint = require "mpilua.workflow.checkpoint"
 local Desk = require "mpilua.workflow.desk"
+local failure = require "mpilua.workflow.failure"
+local Items = require "mpilua.workflow.items"
+local MapResults = require "mpilua.workflow.map_results"
+local Outbox = require "mpilua.workflow.outbox"
+local Packer = require "mpilua.workflow.packer"
+local RemoteDesk = require "mpilua.workflow.remote_desk"
+local Runner = require "mpilua.workflow.runner"
 local step = require "mpilua.workflow.step"
 
 local NAME = "map"
-local TRUSTED = { functions = true }
-local IMMUTABLE = { ["nil"] = true, boolean = true, number = true, string = true }
-local OPTIONS = {
-  root = "count", chunk = "positive", checkpoint = "path",
-  progress = "boolean", root_works = "boolean", keep_going = "boolean",
-}
-
----What one rank has done, by the index of the item.
----@class (exact) mpilua.MapOutcome
----@field plain table<integer, any> results that need no encoding
----@field encoded table<integer, string> the others, as they were when the task returned
----@field causes table<integer, string> why tasks failed
+local OPTIONS = setmetatable({
+  chunk = "positive", root_works = "boolean", keep_going = "boolean", keep = "boolean",
+  on_result = "function", key = "function",
+}, { __index = Runner.OPTIONS })
 
 ---One rank's part in one call.
 ---@class (exact) mpilua.MapJob
 ---@field comm mpilua.Comm
 ---@field root integer
----@field f function
----@field plan mpilua.MapPlan
----@field items table by index
----@field outcome mpilua.MapOutcome
+---@field desk mpilua.Desk|mpilua.RemoteDesk
+---@field runner mpilua.Runner
+---@field channel mpilua.Comm
+---@field has_remote_ranks boolean
+---@field source? mpilua.ItemSource on the root
 
 local function count_items(items)
   return mpi.isarray(items) and #items or arguments.list_length(items)
     or step.reject("the items must be a list or an array", items)
 end
 
--- Returns the terms to agree on, the root, the options, and on the root the number of items.
+-- Returns the terms to agree on, the root, the options, the settings, and on the root the items.
 local function check_arguments(comm, f, items, options)
   if options == nil or type(options) == "number" then options = { root = options } end
   local cause = arguments.check("the task", f, "function")
-    or arguments.check_options(options, OPTIONS)
   if cause then error(cause, 0) end
-  local root = math.tointeger(options.root or 0)
-  if root >= comm.size then step.reject("the root must be a rank below " .. comm.size, root) end
-  return { root = root }, root, options, comm.rank == root and count_items(items) or nil
+  local root, settings = Runner.read_options(comm, options, OPTIONS)
+  local count = comm.rank == root and count_items(items)
+  local source = count and { items = items, count = count, tasks = count } or nil
+  return { root = root }, root, options, settings, source
 end
 
--- A recorded result that cannot be rebuilt counts as unfinished.
-local function restore(records, items, count)
-  local results, indices, unfinished = {}, {}, {}
-  for index = 1, count do
-    local ok, result = false, nil
-    if records[index] then ok, result = pcall(mpi.decode, records[index], TRUSTED) end
-    if ok then
-      results[index], records[index] = result, nil
-    else
-      indices[#indices + 1], unfinished[index] = index, items[index]
+local function list_keys(source, key_of)
+  local keys, owners = {}, {}
+  for index = 1, source.count do
+    local ok, key = pcall(key_of, source.items[index])
+    if not ok then error(("the key of item %d: %s"):format(index, arguments.cause(key)), 0) end
+    if type(key) ~= "string" then
+      step.reject(("the key of item %d must be a string"):format(index), key)
+    elseif owners[key] then
+      local shown = arguments.brief(key)
+      error(("items %d and %d have the same key, %s"):format(owners[key], index, shown), 0)
     end
+    keys[index], owners[key] = key, index
   end
-  return results, indices, unfinished
+  return keys
 end
 
-local function make_plan(options, count, indices, checkpoint)
-  return {
-    total = count,
-    tasks = #indices,
-    indices = indices,
-    chunk = math.tointeger(math.min(options.chunk or 1, #indices + 1)),
-    keep_going = options.keep_going or false,
-    root_works = options.root_works ~= false,
-    progress = options.progress or false,
-    checkpoint = options.checkpoint,
-    header = checkpoint and checkpoint.header,
-  }
-end
-
--- On the root: the plan, the items still to do, the results already there, and the checkpoint.
-local function prepare(journal, options, items, count)
-  if not count then return nil end
-  local checkpoint, records = nil, {}
-  if options.checkpoint then
-    checkpoint, records = Checkpoint.open(journal, options.checkpoint, items, count)
+-- Leaves in `source` the items that are still to do.
+local function resume(journal, path, source, results)
+  local checkpoint, digests = (source.keys and Checkpoint.for_keys or Checkpoint.for_list)(
+    journal, path, source.items, source.count)
+  source.digests = digests
+  if not next(checkpoint.offsets) then return checkpoint end
+  local indices = {}
+  for index = 1, source.count do
+    local is_done, value = checkpoint:restore(results.packer, index,
+      source.keys and source.keys[index], digests and digests[index])
+    if is_done then results:accept(index, value) else indices[#indices + 1] = index end
   end
-  local results, indices, unfinished = restore(records, items, count)
-  return make_plan(options, count, indices, checkpoint), unfinished, results, checkpoint
+  source.indices, source.tasks, checkpoint.offsets = indices, #indices, {}
+  return checkpoint
 end
 
-local function keep(err)
-  return err
-end
-
--- Returns why the task failed, or nil and the result as the checkpoint wants it.
-local function run_task(job, index)
-  -- Items may share tables, and what a task does to its own must not reach a later task.
-  local item = job.items[index]
-  if not IMMUTABLE[type(item)] then item = mpi.copy(item) end
-  local ok, result = helpers.watch("item", index, item, keep, job.f, item, index)
-  if not ok then return arguments.cause(result) end
-  if IMMUTABLE[type(result)] and not job.plan.checkpoint then
-    job.outcome.plain[index] = result
-    return nil
-  end
-  ok, result = pcall(mpi.encode, result)
-  if not ok then return "its result cannot be sent: " .. arguments.cause(result) end
-  job.outcome.encoded[index] = result
-  return nil, job.plan.checkpoint and result
+-- On the root: its desk, which has the plan.
+local function prepare(comm, resources, options, plan, source)
+  if not source then return nil end
+  local results = MapResults.new(options)
+  source.keys = options.key and list_keys(source, options.key)
+  local checkpoint = plan.checkpoint
+    and resume(resources.checkpoint, plan.checkpoint, source, results)
+  local items = Items.write(resources.items, source)
+  plan.total, plan.tasks = source.count, source.tasks
+  plan.chunk = math.tointeger(math.min(options.chunk or 1, source.tasks + 1))
+  plan.keep_going, plan.root_works = options.keep_going or false, options.root_works ~= false
+  plan.wants_results = results.keeps or options.on_result ~= nil
+  plan.is_urgent = (checkpoint or plan.progress or options.on_result) and true or false
+  plan.items, plan.header = items.address, checkpoint and checkpoint.header
+  plan.counters = comm.size > 1 and not options.on_result and resources.counters:publish() or nil
+  local desk = Desk.new(plan, resources.counters, items, checkpoint)
+  desk.results = results
+  return desk
 end
 
 -- A failure elsewhere never cuts a chunk short. So all tasks before a failed one are run, and the
 -- first failure is the same in every run.
-local function run_tasks(job, desk)
-  local plan = job.plan
+local function run_tasks(job)
+  local desk, plan, rank = job.desk, job.desk.plan, job.comm.rank
+  local batch, task = { last = 0 }, {}
   for first in desk.draw, desk do
-    for task = first, math.min(first + plan.chunk - 1, plan.tasks) do
-      local index = plan.indices[task]
-      local cause, encoded = run_task(job, index)
-      -- Raises after Ctrl-C at the prompt, which must not pass for one more failed task.
-      if cause then mpi.sleep(0) end
-      job.outcome.causes[index] = cause
-      desk:finish(index, cause ~= nil, encoded)
-      if cause and not plan.keep_going then return desk:stop() end
+    for number = first, math.min(first + plan.chunk - 1, plan.tasks) do
+      if number > first then desk:go_on() end
+      if number > batch.last then batch = Items.decode_batch(desk:fetch(number)) end
+      local position = number - batch.first + 1
+      task.number = batch.indices and batch.indices[position] or number
+      task.key = batch.keys and batch.keys[position]
+      local outcome, has_failed = job.runner:run(task, batch.items[position])
+      desk:finish(outcome, has_failed, rank, task.number, task.key,
+        batch.digests and batch.digests[position])
+      if has_failed and not plan.keep_going then return desk:stop() end
     end
   end
 end
 
-local function work(job, desk)
-  local ok, err = pcall(run_tasks, job, desk)
-  if not ok then desk:stop() end
-  desk:leave()
-  if not ok then error(err, 0) end
-end
-
-local function take_part(job, desk, channel, remote_ranks)
+local function take_part(job)
+  local desk = job.desk
   if job.comm.rank ~= job.root then
-    work(job, desk or Desk.remote(job.plan, channel, job.root))
-  elseif remote_ranks > 0 then
-    desk:serve(channel, remote_ranks)
-  elseif job.plan.root_works or job.comm.size == 1 then
-    work(job, desk)
+    run_tasks(job)
+    job.runner.child:close()
+    return desk.results:send("leave")
   end
+  if job.comm.size == 1 or desk.plan.root_works and not job.has_remote_ranks then run_tasks(job) end
+  job.runner.child:close()
+  desk:serve(job.channel, job.source)
 end
 
-local function run_farm(job, journal, checkpoint)
-  local comm, is_root = job.comm, job.comm.rank == job.root
-  local counters <close> = helpers.counters()
-  local address = comm:bcast(is_root and comm.size > 1 and Desk.publish(counters), job.root)
-  local desk = is_root and Desk.new(job.plan, counters, checkpoint)
-    or Desk.join(job.plan, counters, journal, address)
-  local reporter = job.plan.progress and is_root and desk
-  if reporter and job.plan.tasks > 0 then reporter:report(false) end
-  local remote_ranks = comm:allreduce(desk and 0 or 1, mpi.SUM)
-  counters:withdraw()
-  local channel <close> = remote_ranks > 0 and internal.private(comm) or nil
-  step.run(comm, NAME, take_part, job, desk, channel, remote_ranks)
-  if reporter then reporter:report(true) end
+-- Ranks that draw by themselves would not hear of this rank's failure until all tasks are done.
+local function take_part_or_stop(job, is_remote)
+  local ok, err = pcall(take_part, job)
+  if ok then return end
+  if not is_remote then job.desk:stop() end
+  error(err, 0)
 end
 
-local function sync(checkpoint)
-  if checkpoint then checkpoint:sync() end
+local function run_farm(comm, root, f, resources, desk, source)
+  local plan, items = comm:bcast(desk and desk.plan, root), nil
+  if not source then desk, items = Desk.join(plan, resources) end
+  local meter = source and desk.meter
+  if meter and plan.tasks > 0 then meter:report(false) end
+  local is_remote = not desk
+  local has_remote_ranks = comm:allreduce(is_remote and 1 or 0, mpi.SUM) > 0
+  resources.counters:withdraw()
+  local channel <close> = internal.private(comm)
+  local child <close> = helpers.isolate()
+  desk = desk or RemoteDesk.new(plan, items)
+  desk.results = desk.results or Outbox.new(channel, root, not is_remote)
+  step.converse(comm, NAME, take_part_or_stop, {
+    comm = comm, root = root, desk = desk, channel = channel, source = source,
+    has_remote_ranks = has_remote_ranks,
+    runner = Runner.new {
+      noun = "item", load = Packer.copy, call = f, settings = plan, child = child,
+    },
+  }, is_remote)
+  if meter then meter:report(true) end
 end
 
-local function raise_first_failure(job)
-  local own, cause = next(job.outcome.causes)
-  local first = job.comm:allreduce(own or math.maxinteger, mpi.MIN)
-  if first == math.maxinteger then return end
-  internal.agree(job.comm, NAME, own == first and ("item %d: %s"):format(own, cause) or nil)
-end
-
-local function collect(outcome, rank, results, errors)
-  for index, result in next, outcome.plain do
-    results[index] = result
-  end
-  for index, encoded in next, outcome.encoded do
-    local ok, result = pcall(mpi.decode, encoded, TRUSTED)
-    if ok then
-      results[index], outcome.encoded[index] = result, nil
-    else
-      outcome.causes[index] = "its result cannot be rebuilt: " .. arguments.cause(result)
-    end
-  end
-  for index, cause in next, outcome.causes do
-    errors[index] = ("item %d failed on rank %d: %s"):format(index, rank, cause)
-  end
-end
-
-local function conclude(job, outcomes, results)
-  if not outcomes then return nil end
-  local errors = {}
-  for position, outcome in ipairs(outcomes) do
-    collect(outcome, position - 1, results, errors)
-  end
-  if job.plan.keep_going then return results, errors end
-  for index = 1, next(errors) and job.plan.total or 0 do
-    if errors[index] then error(errors[index], 0) end
-  end
-  return results
+-- On the root: the failure that all ranks are to raise, if any.
+local function conclude(desk, source)
+  if not source then return nil end
+  if desk.checkpoint then desk.checkpoint:sync() end
+  local index, failed = desk.results:first_failure()
+  if not index or desk.plan.keep_going then return nil end
+  local item = show(source.items[index], { oneline = true, width = 200 })
+  local key = source.keys and "\nits key: " .. arguments.brief(source.keys[index]) or ""
+  return {
+    rank = failed.rank,
+    text = ("item %d: %s\nthe item: %s%s%s"):format(index, failed.cause, item, key,
+      failure.background(failed)),
+  }
 end
 
 ---@param comm mpilua.Comm
@@ -204,23 +184,20 @@ end
 ---@param given? integer|mpilua.MapOptions
 ---@return table? results
 ---@return table<integer, string>? errors
+---@return table<integer, mpilua.MapDetails>? details
 return function(comm, f, items, given)
-  local root, options, count = step.open(comm, NAME, check_arguments, comm, f, items, given)
-  -- Resources are closed from C: after Ctrl-C at the prompt, no Lua code gets to finish.
-  local journal <close> = helpers.journal()
-  local plan, unfinished, results, checkpoint =
-    step.run(comm, NAME, prepare, journal, options, items, count)
-  local job = {
-    comm = comm,
-    root = root,
-    f = f,
-    plan = comm:bcast(plan, root),
-    items = comm:bcast(unfinished, root),
-    outcome = { plain = {}, encoded = {}, causes = {} },
-  }
+  local root, options, settings, source =
+    step.open(comm, NAME, check_arguments, comm, f, items, given)
+  local counters <close> = helpers.counters(Desk.COUNTERS)
+  local checkpoint <close> = helpers.journal()
+  local item_file <close> = helpers.journal()
+  local resources = { counters = counters, checkpoint = checkpoint, items = item_file }
+  local desk = step.run(comm, NAME, prepare, comm, resources, options, settings, source)
 
-  run_farm(job, journal, checkpoint)
-  if job.plan.checkpoint then step.run(comm, NAME, sync, checkpoint) end
-  if not job.plan.keep_going then raise_first_failure(job) end
-  return step.run(comm, NAME, conclude, job, comm:gather(job.outcome, root), results)
+  run_farm(comm, root, f, resources, desk, source)
+  local first = comm:bcast(step.run(comm, NAME, conclude, desk, source), root)
+  if first then internal.agree(comm, NAME, first.rank == comm.rank and first.text or nil) end
+  if not desk then return nil end
+  if not desk.plan.keep_going then return desk.results.values end
+  return desk.results.values, desk.results:describe_failures()
 end

@@ -1,63 +1,72 @@
 -- Where the ranks of comm:map draw their tasks and hand in their results.
 --
 -- A rank inside a task may be inside C for hours, and answers no message. So on the root's host
--- nobody is asked: the desk is a few counters in shared memory and a file that each rank appends to
--- by itself. Ranks elsewhere have to ask, and while there are any, the root only answers.
-local mpi = require "mpilua"
-local helpers = require("mpilua.serial").internal
+-- nobody is asked: the desk is a few counters in shared memory, a file of items, and a checkpoint
+-- that each rank appends to by itself; the results wait until the tasks have run out. Ranks
+-- elsewhere have to ask (remote_desk.lua), and while there are any, the root only answers.
 local Checkpoint = require "mpilua.workflow.checkpoint"
+local garbage = require "mpilua.workflow.garbage"
+local Items = require "mpilua.workflow.items"
 local progress = require "mpilua.workflow.progress"
+local Runner = require "mpilua.workflow.runner"
 
-local DRAWN, FINISHED, FAILED, REPORT_DUE = 1, 2, 3, 4
+-- The counters before it are the progress bar's.
+local DRAWN = progress.COUNTERS + 1
 
 ---What the root tells every rank.
----@class (exact) mpilua.MapPlan
+---@class (exact) mpilua.MapPlan: mpilua.TaskSettings
 ---@field total integer the number of items
 ---@field tasks integer how many of them are to be done
----@field indices integer[] the item of each task
 ---@field chunk integer
 ---@field keep_going boolean
 ---@field root_works boolean
----@field progress boolean
----@field checkpoint? string its path
+---@field wants_results boolean false if only a checkpoint has a use for them
+---@field is_urgent boolean whether the root must hear of a task before the next one starts
+---@field items mpilua.ItemAddress
+---@field counters? string their path, unless all ranks must ask the root
 ---@field header? string the checkpoint's
+
+---What a rank holds of the system's during a call. None of them is open at first.
+---@class (exact) mpilua.DeskResources
+---@field counters any
+---@field checkpoint any a journal
+---@field items any another
 
 ---@class mpilua.Desk
 ---@field plan mpilua.MapPlan
 ---@field counters any
+---@field items mpilua.Items
 ---@field checkpoint? mpilua.Checkpoint
----@field start number
-local Desk = {}
+---@field meter? mpilua.Meter
+---@field results mpilua.MapResults|mpilua.Outbox where the outcomes go
+local Desk = { COUNTERS = DRAWN }
 Desk.__index = Desk
 
----Makes the root's counters reachable on its host.
----@param counters any
----@return string? address nil if there is no shared memory
-function Desk.publish(counters)
-  local address = ("/dev/shm/mpilua-%016x"):format(string.unpack("i8", helpers.random_bytes()))
-  return counters:share(address, true) and address or nil
-end
-
 ---@param plan mpilua.MapPlan
 ---@param counters any
+---@param items mpilua.Items
 ---@param checkpoint mpilua.Checkpoint?
 ---@return mpilua.Desk
-function Desk.new(plan, counters, checkpoint)
-  local self = { plan = plan, counters = counters, checkpoint = checkpoint, start = mpi.wtime() }
-  return setmetatable(self, Desk)
+function Desk.new(plan, counters, items, checkpoint)
+  local meter = plan.progress
+    and progress.meter("map", counters, plan.total, plan.total - plan.tasks)
+  return setmetatable({
+    plan = plan, counters = counters, items = items, checkpoint = checkpoint, meter = meter,
+  }, Desk)
 end
 
----The root's desk as another rank sees it; nil if that rank cannot reach it.
+---The root's desk as another rank sees it; nil if that rank cannot reach all of it.
 ---@param plan mpilua.MapPlan
----@param counters any not yet shared
----@param journal any not yet open
----@param address string?
+---@param resources mpilua.DeskResources
 ---@return mpilua.Desk?
-function Desk.join(plan, counters, journal, address)
-  if not address or not counters:share(address) then return nil end
-  if not plan.checkpoint then return Desk.new(plan, counters) end
-  local checkpoint = Checkpoint.join(journal, plan.checkpoint, plan.header)
-  return checkpoint and Desk.new(plan, counters, checkpoint)
+---@return mpilua.Items? items if it can reach those
+function Desk.join(plan, resources)
+  local is_near = plan.counters ~= nil and resources.counters:share(plan.counters)
+  local items = Items.open(resources.items, plan.items, is_near)
+  if not is_near or not items then return nil, items end
+  if not plan.checkpoint then return Desk.new(plan, resources.counters, items), items end
+  local checkpoint = Checkpoint.join(resources.checkpoint, plan.checkpoint, plan.header)
+  return checkpoint and Desk.new(plan, resources.counters, items, checkpoint), items
 end
 
 ---The first of the next `chunk` tasks; nil if none is left.
@@ -72,97 +81,63 @@ function Desk:stop()
   self.counters:add(DRAWN, self.plan.tasks)
 end
 
----@param is_last boolean
-function Desk:report(is_last)
-  local plan, counters = self.plan, self.counters
-  local state = {
-    total = plan.total,
-    restored = plan.total - plan.tasks,
-    failed = counters:add(FAILED, 0),
-    finished = counters:add(FINISHED, 0),
-    seconds = mpi.wtime() - self.start,
-  }
-  io.stderr:write(progress.line(state, is_last))
+---@param task integer
+---@return string batch encoded
+function Desk:fetch(task)
+  return self.items:batch_of(task)
 end
 
--- Whoever finishes a task when a report is due makes it, since the root may be busy.
----@private
-function Desk:count(failed)
-  local finished = self.counters:add(FINISHED, 1) + 1
-  if failed then self.counters:add(FAILED, 1) end
-  local seconds = mpi.wtime() - self.start
-  local due = self.counters:add(REPORT_DUE, 0)
-  local is_due = seconds >= math.max(due / 1000, progress.pause(0))
-  if not is_due or finished == self.plan.tasks then return end
-  local next_due = math.ceil((seconds + progress.pause(seconds)) * 1000)
-  if self.counters:replace(REPORT_DUE, due, next_due) then self:report(false) end
-end
-
+---@param outcome mpilua.TaskOutcome
+---@param has_failed boolean
+---@param rank integer that ran the task
 ---@param index integer the item's
----@param failed boolean
----@param encoded string? the result, if there is a checkpoint
-function Desk:finish(index, failed, encoded)
-  if encoded then self.checkpoint:record(index, encoded) end
-  if self.plan.progress then self:count(failed) end
+---@param key string?
+---@param digest integer?
+function Desk:finish(outcome, has_failed, rank, index, key, digest)
+  if self.checkpoint and not has_failed then
+    self.checkpoint:record(outcome --[[@as mpilua.Packed]], index, key, digest)
+  end
+  if self.meter then self.meter:count(has_failed) end
+  if has_failed or self.plan.wants_results then self.results:add(index, outcome, rank) end
 end
 
----This rank will draw no more.
-function Desk.leave() end
+---Another task of the same chunk is about to start.
+function Desk.go_on() end
 
----Acts for the ranks that cannot reach the desk, until all of them have left.
----@param channel mpilua.Comm
----@param clients integer
-function Desk:serve(channel, clients)
-  local failure
-  while clients > 0 do
-    local request, client = channel:recv()
-    if request == "draw" then
-      channel:send(self:draw(), client)
-    elseif request == "stop" then
-      self:stop()
-    elseif request == "leave" then
-      clients = clients - 1
+---@private
+function Desk:take_in(request, rank, source)
+  local outcomes = request.outcomes
+  for position = 1, 2 * request.count, 2 do
+    local index, outcome = outcomes[position], outcomes[position + 1]
+    outcomes[position + 1] = nil
+    if request.is_recorded then
+      self.results:add(index, outcome, rank)
     else
-      -- The clients must be seen out even if the disk is full.
-      local ok, err = pcall(self.finish, self, table.unpack(request, 1, 3))
-      if not ok then self:stop() end
-      failure = failure or err
+      self:finish(outcome, Runner.has_failed(outcome), rank, index,
+        source.keys and source.keys[index], source.digests and source.digests[index])
     end
   end
-  if failure then error(failure, 0) end
 end
 
----The desk of a rank that has to ask the root.
----@class mpilua.RemoteDesk
----@field plan mpilua.MapPlan
----@field channel mpilua.Comm
----@field root integer
-local RemoteDesk = {}
-RemoteDesk.__index = RemoteDesk
-
----@param plan mpilua.MapPlan
+---On the root: takes the other ranks' results and answers their questions, until all have left.
 ---@param channel mpilua.Comm
----@param root integer
----@return mpilua.RemoteDesk
-function Desk.remote(plan, channel, root)
-  return setmetatable({ plan = plan, channel = channel, root = root }, RemoteDesk)
-end
-
-function RemoteDesk:draw()
-  self.channel:send("draw", self.root)
-  return (self.channel:recv(self.root))
-end
-
-function RemoteDesk:stop()
-  self.channel:send("stop", self.root)
-end
-
-function RemoteDesk:finish(index, failed, encoded)
-  if encoded or self.plan.progress then self.channel:send({ index, failed, encoded }, self.root) end
-end
-
-function RemoteDesk:leave()
-  self.channel:send("leave", self.root)
+---@param source mpilua.ItemSource
+function Desk:serve(channel, source)
+  local clients = channel.size - 1
+  while clients > 0 do
+    local request, client = channel:recv()
+    if request.verb == "stop" then self:stop() end
+    self:take_in(request, client, source)
+    if request.verb == "draw" then
+      channel:send(self:draw(), client)
+    elseif request.verb == "fetch" then
+      local batch = self:fetch(request.task)
+      channel:send(batch, client)
+      garbage.add(#batch)
+    elseif request.verb == "leave" then
+      clients = clients - 1
+    end
+  end
 end
 
 return Desk

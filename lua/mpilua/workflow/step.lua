@@ -44,6 +44,20 @@ function step.run(comm, name, f, ...)
   return conclude(comm, name, internal.locally(comm, f, ...))
 end
 
+---Runs `f`, in which the ranks send each other messages. If it raises on any rank, those that wait
+---for a message are released, and this raises on all.
+---@param comm mpilua.Comm
+---@param name string the collective's
+---@param f function in it, a collective on `comm` is an error
+---@param ... any the arguments of `f`
+function step.converse(comm, name, f, ...)
+  local ok, err, rank = comm:try(function(...)
+    local has_returned, raised = internal.locally(comm, f, ...)
+    if not has_returned then error(raised, 0) end
+  end, ...)
+  if not ok then internal.agree(comm, name, rank == comm.rank and arguments.cause(err) or nil) end
+end
+
 ---Runs the collective `f`, which sends `input` in some arrangement of its own, and returns its one
 ---result. A value that cannot be sent is named by its path in `input`, which the user knows.
 ---@param comm mpilua.Comm
