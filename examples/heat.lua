@@ -40,31 +40,18 @@ local far = { extent[1] + 1, extent[2] + 1 }
 local tile = mpi.zeros("float64", extent[1] + 2, extent[2] + 2)
 if grid.coords[1] == 0 then tile[1]:fill(HOT) end
 
--- The corners of the row (axis 1) or column (axis 2) at that index, without the halo's ends.
-local function line(axis, index)
-  local low, high = { 2, 2 }, { far[1], far[2] }
-  low[axis], high[axis] = index, index
-  return low, high
-end
-
--- Past the plate's edge the partner is mpi.PROC_NULL: nothing arrives, and the halo stays as it is.
-local function pass_edge(axis, step, edge, halo)
-  local source, dest = grid:shift(axis, step)
-  local received = grid:sendrecv(tile:block(line(axis, edge)), { dest = dest, source = source })
-  if received then tile:set_block(line(axis, halo), received) end
-end
-
 local function shifted(down, right)
   return tile:block({ 2 + down, 2 + right }, { far[1] + down, far[2] + right })
 end
 
+local function average(cell, above, below, left, right)
+  return (cell + (above + below + left + right)) / 5
+end
+
 for _ = 1, steps do
-  for axis = 1, 2 do
-    pass_edge(axis, 1, far[axis], 1)
-    pass_edge(axis, -1, 2, far[axis] + 1)
-  end
-  local around = shifted(-1, 0) + shifted(1, 0) + shifted(0, -1) + shifted(0, 1)
-  tile:set_block({ 2, 2 }, (shifted(0, 0) + around) / 5)
+  grid:halo(tile) -- past the plate's edge, the halo stays as it is
+  tile:set_block({ 2, 2 },
+    mpi.map(average, shifted(0, 0), shifted(-1, 0), shifted(1, 0), shifted(0, -1), shifted(0, 1)))
 end
 
 local cells = shifted(0, 0)

@@ -22,72 +22,31 @@ local rows, _, total = world:load_npy(input)
 if #rows.shape ~= 2 then quit(input .. " must hold a matrix, a point in each row") end
 if total < k then quit(("%s has fewer than %d points"):format(input, k)) end
 rows = rows:astype("float64")
-local sum = world:allreduce(rows:sum(), mpi.SUM)
-if sum - sum ~= 0 then quit(input .. " holds NaN or an infinity") end
-local dimensions, points = rows.shape[2], rows:totable()
+if world:allreduce(rows:sum(), mpi.SUM) * 0 ~= 0 then quit(input .. " holds NaN or an infinity") end
 
-local function nearest(point, centers)
-  local best, best_distance = 1, math.huge
-  for label, center in ipairs(centers) do
-    local distance = 0.0
-    for axis = 1, dimensions do
-      local difference = point[axis] - center[axis]
-      distance = distance + difference * difference
-    end
-    if distance < best_distance then best, best_distance = label, distance end
-  end
-  return best, best_distance
+-- A point's gap is its squared distance to the nearest center so far.
+local centers, gaps = mpi.zeros("float64", k, rows.shape[2]), mpi.zeros("float64", #rows) + 1 / 0
+for label = 1, k do
+  -- A tie goes to the earlier row, on however many ranks.
+  local farthest = #rows > 0 and { gaps:max(), world.rank, row = rows[gaps:argmax()] } or {}
+  centers[label] = world:allreduce(farthest, mpi.MAXLOC).row
+  gaps = mpi.MIN(gaps, ((rows - centers[label]) ^ 2):sum { axis = 2 })
 end
 
--- The left of a tie is the earlier row, on however many ranks.
-local function farther(left, right)
-  return right.distance > left.distance and right or left
-end
-
-local function first_centers()
-  local centers = {}
-  for label = 1, k do
-    local farthest = { distance = -1 }
-    for _, point in ipairs(points) do
-      local _, distance = nearest(point, centers)
-      if distance > farthest.distance then farthest = { distance = distance, point = point } end
-    end
-    centers[label] = world:allreduce(farthest, farther).point
-  end
-  return centers
-end
-
--- Moves each point to its nearest center, and totals the clusters over all ranks.
-local function assign(centers, labels)
-  local sums, sizes = mpi.zeros("float64", k, dimensions):totable(), mpi.zeros("int64", k):totable()
-  local moved = 0
-  for index, point in ipairs(points) do
-    local label = nearest(point, centers)
-    if label - 1 ~= labels[index] then labels[index], moved = label - 1, moved + 1 end
-    sizes[label] = sizes[label] + 1
-    local cluster_sum = sums[label]
-    for axis = 1, dimensions do
-      cluster_sum[axis] = cluster_sum[axis] + point[axis]
-    end
-  end
-  return world:allreduce({ sums = sums, sizes = sizes, moved = moved }, mpi.SUM)
-end
-
-local centers, labels, totals = first_centers(), mpi.zeros("int32", #points):fill(-1), nil
+-- The center c nearest to x has the least c.c - 2 c.x. An origin in the data keeps that accurate.
+local origin = centers[1]:copy()
+local columns, labels, sizes = (rows - origin):transpose(), nil, nil
 for _ = 1, MOST_ITERATIONS do
-  totals = assign(centers, labels)
-  if totals.moved == 0 then break end
-  for label, size in ipairs(totals.sizes) do
-    for axis = 1, size > 0 and dimensions or 0 do
-      centers[label][axis] = totals.sums[label][axis] / size
-    end
-  end
+  local old, c = labels, centers - origin
+  local squares = (c ^ 2):sum({ axis = 2 }):reshape(k, 1)
+  labels = c:matmul(columns):axpby(1, squares, -2):argmin { axis = 1 }
+  sizes = world:allreduce(labels:bincount(k), mpi.SUM)
+  if world:allreduce(labels == old, mpi.LAND) then break end
+  centers = mpi.map(function(center, sum, size) return size > 0 and sum / size or center end,
+    centers, world:allreduce(labels:bincount(k, rows), mpi.SUM), sizes:reshape(k, 1))
 end
 
-if output then world:save_npy(output, labels) end
-if world.rank == 0 then
-  for label, center in ipairs(centers) do
-    local coordinates = (" %.6g"):rep(dimensions):format(table.unpack(center))
-    print(("%d points around%s"):format(totals.sizes[label], coordinates))
-  end
+if output then world:save_npy(output, (labels - 1):astype("int32")) end
+for label, center in ipairs(world.rank == 0 and centers:totable() or {}) do
+  print(("%d points around" .. (" %.6g"):rep(#center)):format(sizes[label], table.unpack(center)))
 end

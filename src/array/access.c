@@ -41,14 +41,6 @@ static void push_row(lua_State *L, const Array *array, size_t position) {
   array_view(L, 1, &row, (char *)array->data + position * array_row_bytes(array));
 }
 
-static void push_shape(lua_State *L, const Layout *layout) {
-  lua_createtable(L, layout->axes, 0);
-  for (int axis = 0; axis < layout->axes; axis++) {
-    lua_pushinteger(L, (lua_Integer)layout->shape[axis]);
-    lua_rawseti(L, -2, axis + 1);
-  }
-}
-
 /* The methods are the first upvalue. */
 static int index_by_name(lua_State *L, const Array *array) {
   lua_pushvalue(L, 2);
@@ -59,7 +51,7 @@ static int index_by_name(lua_State *L, const Array *array) {
   else if (strcmp(name, "dtype") == 0)
     lua_pushstring(L, dtype_name(array->layout.dtype));
   else if (strcmp(name, "shape") == 0)
-    push_shape(L, &array->layout);
+    array_push_shape(L, &array->layout);
   else
     advice_on_missing_name(L, lua_upvalueindex(1), name);
   return 1;

@@ -60,6 +60,14 @@ const char *array_describe(lua_State *L, const Layout *layout) {
   return lua_pushstring(L, layout_describe(layout, text));
 }
 
+void array_push_shape(lua_State *L, const Layout *layout) {
+  lua_createtable(L, layout->axes, 0);
+  for (int axis = 0; axis < layout->axes; axis++) {
+    lua_pushinteger(L, (lua_Integer)layout->shape[axis]);
+    lua_rawseti(L, -2, axis + 1);
+  }
+}
+
 size_t array_checked_bytes(lua_State *L, const Layout *layout) {
   size_t bytes = 0;
   if (!layout_bytes(layout, &bytes))
@@ -89,13 +97,16 @@ static Array *push_inline(lua_State *L, const Layout *layout, size_t bytes) {
   return finish(L, array, end + (-(uintptr_t)end % ALIGNMENT));
 }
 
+static Array *finish_with_block(lua_State *L, Array *array, void *block) {
+  if (!block)
+    luaL_error(L, "not enough memory for an array %s of %I bytes",
+               array_describe(L, &array->layout), (lua_Integer)array->bytes);
+  return finish(L, array, block);
+}
+
 static Array *push_in_block(lua_State *L, const Layout *layout, size_t bytes, void **adopted) {
   Array *array = push_header(L, layout, bytes, 0);
-  void *block = storage_attach(L, bytes, adopted);
-  if (!block)
-    luaL_error(L, "not enough memory for an array %s of %I bytes", array_describe(L, layout),
-               (lua_Integer)bytes);
-  return finish(L, array, block);
+  return finish_with_block(L, array, storage_attach(L, bytes, adopted));
 }
 
 Array *array_new(lua_State *L, const Layout *layout) {
@@ -112,6 +123,13 @@ Array *array_adopt(lua_State *L, const Layout *layout, void **block) {
   free(*block);
   *block = NULL;
   return array;
+}
+
+Array *array_map_file(lua_State *L, const Layout *layout, int file) {
+  size_t bytes = array_checked_bytes(L, layout);
+  if (bytes == 0) return push_inline(L, layout, 0);
+  Array *array = push_header(L, layout, bytes, 0);
+  return finish_with_block(L, array, storage_attach_file(L, bytes, file));
 }
 
 Array *array_wrap(lua_State *L, const Layout *layout, void *data) {

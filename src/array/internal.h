@@ -18,9 +18,12 @@ typedef struct {
 bool array_new_metatable(lua_State *L);
 /* Pushes a description such as "float64[3, 4]". */
 const char *array_describe(lua_State *L, const Layout *layout);
+void array_push_shape(lua_State *L, const Layout *layout);
 /* Raises if the size overflows. */
 size_t array_checked_bytes(lua_State *L, const Layout *layout);
 bool array_overlaps(const Array *left, const Array *right);
+/* Pushes an array over the start of an open file, whose changes all who map it see. */
+Array *array_map_file(lua_State *L, const Layout *layout, int file);
 /* Pushes the array at `index`, which must have the layout, or if that is nil a new one. */
 Array *array_push_out(lua_State *L, int index, const Layout *layout);
 /* The lengths of the axes are the arguments from `first` on, or one list there. */
@@ -66,7 +69,7 @@ void *file_new_resource(lua_State *L, size_t size, const char *name, lua_CFuncti
  * metamethods. */
 extern const luaL_Reg bulk_functions[], map_functions[], nested_functions[], npy_file_functions[],
     random_functions[], sequence_functions[];
-extern const luaL_Reg exact_internals[], file_internals[], npy_file_internals[];
+extern const luaL_Reg exact_internals[], file_internals[], npy_file_internals[], shared_internals[];
 extern const luaL_Reg access_methods[], arithmetic_methods[], bulk_methods[], fold_methods[],
     locate_methods[], map_methods[], matmul_methods[], nested_methods[], npy_file_methods[],
     order_methods[], region_methods[], rows_methods[];

@@ -8,6 +8,7 @@
 #include "array/internal.h"
 #include "array/npy.h"
 #include "array/replacement.h"
+#include "array/strided.h"
 #include "base/cast.h"
 #include "base/partition.h"
 
@@ -60,27 +61,38 @@ static const Reader *open_reader(lua_State *L, const char *path) {
   return reader;
 }
 
-/* The file is a series of runs along its first axis: a single one in row-major order, and in
- * Fortran order one for each element of a row. Of each run, this reads the part that belongs to the
- * rows. */
-static void read_runs(lua_State *L, const Reader *reader, Array *array, size_t first, size_t rows) {
-  size_t all_rows = reader->header.layout.shape[0];
-  size_t runs = reader->header.fortran_order && rows < all_rows ? array->count / rows : 1;
-  size_t run_bytes = array->bytes / runs;
-  for (size_t run = 0; run < runs; run++)
-    read_at(L, reader, (char *)array->data + run * run_bytes, run_bytes,
-            reader->header.offset + (run * all_rows + first) * (run_bytes / rows));
+/* A box lies in the file in runs, which take in the axes from the last one on that it does not
+ * span. `whole`, `box` and `low` are in the file's order of axes. */
+static void read_box(lua_State *L, const Reader *reader, const Layout *whole, const Array *box,
+                     const size_t low[]) {
+  const size_t *shape = box->layout.shape;
+  Strided file = strided_of(whole, NULL);
+  int cut = whole->axes - 1;
+  while (cut > 0 && shape[cut] == whole->shape[cut]) cut--;
+  size_t run_bytes = shape[cut] * file.strides[cut];
+  for (size_t run = 0; run * run_bytes < box->bytes; run++) {
+    uint64_t offset = reader->header.offset + low[cut] * file.strides[cut];
+    size_t rest = run;
+    for (int axis = cut - 1; axis >= 0; rest /= shape[axis--])
+      offset += (low[axis] + rest % shape[axis]) * file.strides[axis];
+    read_at(L, reader, (char *)box->data + run * run_bytes, run_bytes, offset);
+  }
 }
 
-/* `first` counts from 0. */
-static void push_rows(lua_State *L, const Reader *reader, size_t first, size_t rows) {
+/* `low` counts from 0. */
+static void push_box(lua_State *L, const Reader *reader, const Layout *box, const size_t low[]) {
   const NpyHeader *header = &reader->header;
-  Layout stored = header->layout;
-  for (int axis = 0; axis < stored.axes; axis++)
-    stored.shape[header->fortran_order ? stored.axes - 1 - axis : axis] =
-        axis ? header->layout.shape[axis] : rows;
+  Layout whole = *box;
+  Layout stored = *box;
+  size_t stored_low[LAYOUT_MAX_AXES] = {0};
+  for (int axis = 0; axis < box->axes; axis++) {
+    int place = header->fortran_order ? box->axes - 1 - axis : axis;
+    whole.shape[place] = header->layout.shape[axis];
+    stored.shape[place] = box->shape[axis];
+    stored_low[place] = low[axis];
+  }
   Array *array = array_new(L, &stored);
-  if (array->count) read_runs(L, reader, array, first, rows);
+  read_box(L, reader, &whole, array, stored_low);
   if (header->swapped) cast_swap_bytes(stored.dtype, array->data, array->bytes);
   if (stored.dtype == DTYPE_BOOL) element_normalize_bools(array->data, array->count);
   if (header->fortran_order && stored.axes > 1) array_transposed(L, array, NULL);
@@ -89,22 +101,40 @@ static void push_rows(lua_State *L, const Reader *reader, size_t first, size_t r
 /* mpi.load_npy(path) -> array */
 static int npy_file_load(lua_State *L) {
   const Reader *reader = open_reader(L, file_check_path(L, 1));
-  push_rows(L, reader, 0, reader->header.layout.shape[0]);
+  push_box(L, reader, &reader->header.layout, (size_t[LAYOUT_MAX_AXES]){0});
   return 1;
 }
 
-/* load_npy_part(path, parts, part) -> rows, first, total, the file's layout as text */
+static uint64_t integer_in(lua_State *L, int list, int axis, lua_Integer otherwise) {
+  lua_Integer value = lua_geti(L, list, axis + 1) == LUA_TNIL ? otherwise : lua_tointeger(L, -1);
+  lua_pop(L, 1);
+  return (uint64_t)value;
+}
+
+/* load_npy_part(path, dims, coords) -> tile, its first indices, the file's shape, its layout as
+ * text */
 static int npy_file_load_part(lua_State *L) {
-  lua_Integer parts = luaL_checkinteger(L, 2);
-  lua_Integer part = luaL_checkinteger(L, 3);
-  luaL_argcheck(L, part >= 0 && part < parts, 3, "no such part");
   const Reader *reader = open_reader(L, file_check_path(L, 1));
-  size_t total = reader->header.layout.shape[0];
-  size_t first = partition_start(total, (uint64_t)parts, (uint64_t)part);
-  push_rows(L, reader, first, partition_start(total, (uint64_t)parts, (uint64_t)part + 1) - first);
-  lua_pushinteger(L, (lua_Integer)first + 1);
-  lua_pushinteger(L, (lua_Integer)total);
-  array_describe(L, &reader->header.layout);
+  const Layout *whole = &reader->header.layout;
+  if (luaL_len(L, 2) > whole->axes)
+    refuse(
+        L, reader,
+        lua_pushfstring(L, "its array %s has fewer axes than the grid", array_describe(L, whole)));
+  Layout box = *whole;
+  Layout first = *whole;
+  size_t low[LAYOUT_MAX_AXES] = {0};
+  for (int axis = 0; axis < box.axes; axis++) {
+    uint64_t parts = integer_in(L, 2, axis, 1);
+    uint64_t part = integer_in(L, 3, axis, 0);
+    if (part >= parts) return luaL_argerror(L, 3, "no such part");
+    low[axis] = partition_start(whole->shape[axis], parts, part);
+    box.shape[axis] = partition_start(whole->shape[axis], parts, part + 1) - low[axis];
+    first.shape[axis] = low[axis] + 1;
+  }
+  push_box(L, reader, &box, low);
+  array_push_shape(L, &first);
+  array_push_shape(L, whole);
+  array_describe(L, whole);
   return 4;
 }
 

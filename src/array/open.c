@@ -6,7 +6,7 @@ static const luaL_Reg *const functions[] = {
     bulk_functions,     map_functions, nested_functions, npy_file_functions, random_functions,
     sequence_functions, NULL};
 static const luaL_Reg *const internals[] = {exact_internals, file_internals, npy_file_internals,
-                                            NULL};
+                                            shared_internals, NULL};
 static const luaL_Reg *const methods[] = {access_methods,
                                           arithmetic_methods,
                                           bulk_methods,

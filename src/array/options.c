@@ -121,7 +121,14 @@ static int warn_dropped(lua_State *L) {
   return 0;
 }
 
+static int are_given(lua_State *L) {
+  lua_pushboolean(L, options_given(L, 1));
+  return 1;
+}
+
 void options_open(lua_State *L) {
-  lua_pushcfunction(L, warn_dropped);
-  lua_setfield(L, -2, "warn_dropped");
+  luaL_setfuncs(L,
+                (const luaL_Reg[]){
+                    {"options_given", are_given}, {"warn_dropped", warn_dropped}, {NULL, NULL}},
+                0);
 }

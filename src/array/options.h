@@ -36,7 +36,8 @@ static inline void options_warn_dropped(lua_State *L, int argument, const char *
                  advice ? advice : "");
 }
 
-/* Adds `warn_dropped(value, call [, advice])` to the table on top, for calls written in Lua. */
+/* Adds `options_given(value)` and `warn_dropped(value, call [, advice])` to the table on top, for
+ * calls written in Lua. */
 void options_open(lua_State *L);
 
 #endif

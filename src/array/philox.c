@@ -111,16 +111,16 @@ static inline double centred(uint64_t word) {
 /* All are first taken to lie in the centre. Those in the tails are then collected and done again,
  * so that each loop is vectorized. */
 SIMD_CLONED static void invert(const uint64_t *words, double *out, size_t count) {
-  double offsets[PHILOX_RUN];
+  double offsets[PHILOX_RUN] = {0};
   for (size_t i = 0; i < count; i++) {
     double q = offsets[i] = centred(words[i]);
     out[i] = q * evaluate(&centre, 0.180625 - q * q);
   }
-  size_t places[PHILOX_RUN];
+  uint16_t places[PHILOX_RUN] = {0};
   size_t tails = 0;
   for (size_t i = 0; i < count; i++) {
     double q = offsets[i];
-    places[tails] = i;
+    places[tails] = (uint16_t)i;
     offsets[tails] = q;
     tails += fabs(q) > 0.425;
   }
@@ -136,7 +136,7 @@ SIMD_CLONED static void invert(const uint64_t *words, double *out, size_t count)
 }
 
 void philox_normals(uint64_t seed, uint64_t first, double *out, size_t count) {
-  uint64_t words[PHILOX_RUN] = {0};
+  uint64_t words[PHILOX_RUN];
   generate(seed, STREAM_OF_NORMALS, first, words, count);
   invert(words, out, count);
 }

@@ -6,11 +6,13 @@
 #include <lauxlib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/queue.h>
 
 #include "base/allocate.h"
 
 enum { SMALLEST_ALLOWANCE = 32 << 20, MOST_SPARE_BYTES = 32 << 20 };
+enum { NO_FILE = -1 };
 enum { OWNER_METATABLE = 1, WEAK_KEYS_METATABLE, LEDGER_VALUES = WEAK_KEYS_METATABLE };
 
 /* Outside Lua's memory, since the last blocks are freed while Lua frees that. */
@@ -18,6 +20,7 @@ typedef struct Record {
   LIST_ENTRY(Record) link;
   void *block;
   size_t size;
+  bool is_mapped;
 } Record;
 
 typedef struct {
@@ -39,14 +42,17 @@ typedef struct {
 static const char ledger_key;
 
 static void free_record(Record *record) {
-  free(record->block);
+  if (record->is_mapped)
+    munmap(record->block, record->size);
+  else
+    free(record->block);
   free(record);
 }
 
 static void release(Ledger *ledger, Record *record) {
   ledger->growth -= record->size < ledger->growth ? record->size : ledger->growth;
   LIST_REMOVE(record, link);
-  if (ledger->spare_bytes + record->size > MOST_SPARE_BYTES) {
+  if (record->is_mapped || ledger->spare_bytes + record->size > MOST_SPARE_BYTES) {
     free_record(record);
     return;
   }
@@ -95,7 +101,10 @@ static void *allocate_while_closing(void *data, void *memory, size_t old_size, s
   Ledger *ledger = data;
   if (memory && size == 0 && (uintptr_t)ledger - (uintptr_t)memory < old_size) {
     lua_setallocf(ledger->main_thread, ledger->allocate, ledger->allocator_data);
-    while (!LIST_EMPTY(&ledger->records)) release(ledger, LIST_FIRST(&ledger->records));
+    for (Record *record = LIST_FIRST(&ledger->records), *next = NULL; record; record = next) {
+      next = LIST_NEXT(record, link);
+      free_record(record);
+    }
     free_spares(ledger);
   }
   return ledger->allocate(ledger->allocator_data, memory, old_size, size);
@@ -141,36 +150,52 @@ static Owner *attach_owner(lua_State *L) {
   return owner;
 }
 
-static Record *new_record(Ledger *ledger, size_t size, void **adopted) {
+static void *map_file(size_t size, int file) {
+  void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  return block == MAP_FAILED ? NULL : block;
+}
+
+static Record *new_record(Ledger *ledger, size_t size, void **adopted, int file) {
   Record *record = take_spare(ledger, size);
-  if (record && !adopted) return record;
+  if (record && !adopted && file == NO_FILE) return record;
   if (record) free_record(record);
   record = allocate_large(sizeof *record);
   if (!record) return NULL;
-  *record = (Record){.block = adopted ? *adopted : allocate_large(size), .size = size};
+  *record = (Record){.size = size, .is_mapped = file != NO_FILE};
+  record->block = adopted             ? *adopted
+                  : record->is_mapped ? map_file(size, file)
+                                      : allocate_large(size);
   if (adopted) *adopted = NULL;
   if (record->block) return record;
   free(record);
   return NULL;
 }
 
-void *storage_attach(lua_State *L, size_t size, void **adopted) {
+static void *attach(lua_State *L, size_t size, void **adopted, int file) {
   luaL_checkstack(L, 5, NULL);
   lua_rawgetp(L, LUA_REGISTRYINDEX, &ledger_key);
   Ledger *ledger = lua_touserdata(L, -1);
   if (collection_is_due(L, ledger, size)) collect(L, ledger);
   Owner *owner = attach_owner(L);
   lua_pop(L, 1);
-  owner->record = new_record(ledger, size, adopted);
+  owner->record = new_record(ledger, size, adopted, file);
   if (!owner->record) {
     collect(L, ledger);
     free_spares(ledger);
-    owner->record = new_record(ledger, size, adopted);
+    owner->record = new_record(ledger, size, adopted, file);
     if (!owner->record) return NULL;
   }
   LIST_INSERT_HEAD(&ledger->records, owner->record, link);
   ledger->growth += size;
   return owner->record->block;
+}
+
+void *storage_attach(lua_State *L, size_t size, void **adopted) {
+  return attach(L, size, adopted, NO_FILE);
+}
+
+void *storage_attach_file(lua_State *L, size_t size, int file) {
+  return attach(L, size, NULL, file);
 }
 
 /* Replaces the value on top by a metatable that has it as its only field. */

@@ -9,6 +9,9 @@
  * the memory cannot be had even after a collection. */
 void *storage_attach(lua_State *L, size_t size, void **adopted);
 
+/* The same with a shared mapping of the first `size` bytes of an open file. */
+void *storage_attach_file(lua_State *L, size_t size, int file);
+
 void storage_open(lua_State *L);
 
 #endif

@@ -25,6 +25,40 @@ print(all(np.array_equal(np.load(f"{n}.npy").T, np.load(f"{n}.out.npy")) for n i
   end)
 end)
 
+describe("examples/pagerank.lua", function()
+  local file = "examples/pagerank.lua"
+
+  it("agrees with the power method on a dense matrix, also with more ranks than edges", function()
+    local folder = launch.folder()
+    local wanted = launch.lines(python(folder, [[
+many = np.random.default_rng(1).integers(0, 90, (200, 2))
+for name, edges in ("3", many), ("5", [(0, 2), (1, 2)]):
+    np.save(name, np.array(edges, "u1"))
+    n = np.max(edges) + 1
+    links = np.zeros((n, n))
+    np.add.at(links, tuple(np.transpose(edges)), 1)
+    links[links.sum(axis=1) == 0] = 1
+    step = 0.85 * links / links.sum(axis=1, keepdims=True) + 0.15 / n
+    scores = np.full(n, 1 / n) @ np.linalg.matrix_power(step, 12)
+    np.save(name + ".wanted", scores)
+    print(f"vertex {scores.argmax()} of {n} leads with {scores.max():.6g}")
+]]))
+    for index, ranks in ipairs { 3, 5 } do
+      local job = launch.succeed { cwd = folder, ranks = ranks, file = file,
+        args = { ranks .. ".npy", 12, ranks .. ".got.npy" } }
+      assert.equal(wanted[index] .. "\n", job.stdout)
+    end
+    assert.equal("True\n", python(folder, [[
+print(all(abs(np.load(f"{n}.got.npy") - np.load(f"{n}.wanted.npy")).max() < 1e-15 for n in (3, 5)))
+]]))
+  end)
+
+  it("shows its usage", function()
+    local job = launch.run { ranks = 2, file = file }
+    assert.same({ 2, 1 }, { job.status, launch.count(job.stderr, "usage:") })
+  end)
+end)
+
 describe("examples/conjugate_gradient.lua", function()
   local file = "examples/conjugate_gradient.lua"
 

@@ -16,6 +16,8 @@ describe("a dropped argument", function()
       { "m:sum { 1 } == 10", "axis = k" },
       { "m:max(m) == 4", "mpi.MAX" },
       { "m:min(setmetatable({ axis = 1 }, { __call = print })) == 1", "mpi.MIN" },
+      { "mpi.world:exact_sum(m, 1) == 10", "all elements" },
+      { "mpi.world:sort({ 2, 1 }, nil, true)[1] == 1", "descending" },
       { "m:dot(m, 1) == 30", "matmul" },
       { "m:copy():fill(0, 2):sum() == 0", "slice" },
       { "m:tobytes('F') == m:tobytes()", "transpose" },

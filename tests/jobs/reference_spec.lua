@@ -24,6 +24,7 @@ local LIST_EXPORTS = [[
   list("mpilua", mpi)
   list("mpilua.Comm", world)
   list("mpilua.Cart", world:cart { 0 })
+  list("mpilua.Route", world:route(0, {}))
   list("mpilua.Group", world:group())
   list("mpilua.Raw", world.raw)
   list("mpilua.Request", world:irecv())
@@ -92,8 +93,10 @@ describe("what the module exports", function()
     for name in pairs(matches(output, "mpilua.Comm (%S+)")) do
       exported["mpilua.Cart " .. name] = nil
     end
-    -- Every communicator finds it, but only a grid can use it.
-    exported["mpilua.Comm shift"], exported["mpilua.Cart shift"] = nil, true
+    -- Every communicator finds these, but only a grid can use them.
+    for _, name in ipairs { "shift", "sub", "halo" } do
+      exported["mpilua.Comm " .. name], exported["mpilua.Cart " .. name] = nil, true
+    end
     defined = read_definitions(matches(output, "(%S+) "))
     pages = read_all(manual.pages())
   end)

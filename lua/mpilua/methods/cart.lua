@@ -1,4 +1,5 @@
 local arguments = require "mpilua.arguments"
+local grid = require "mpilua.grid"
 local internal = require "mpilua.internal"
 
 ---The most even factors of `n`, largest first.
@@ -55,25 +56,25 @@ end
 ---@param dims any
 ---@param periodic any
 ---@param size integer
----@return { dims: integer[], periodic: boolean[] }? grid
+---@return { dims: integer[], periodic: boolean[] }? planned
 ---@return string? cause
 local function plan(dims, periodic, size)
   local cause = check(dims, periodic)
   if cause then return nil, cause end
-  local grid = { dims = complete(dims, size), periodic = {} }
-  if not grid.dims then
+  local planned = { dims = complete(dims, size), periodic = {} }
+  if not planned.dims then
     return nil, ("dims %s make no grid of %d ranks"):format(arguments.brief(dims), size)
   end
-  for axis in ipairs(dims) do grid.periodic[axis] = periodic and periodic[axis] or false end
-  return grid
+  for axis in ipairs(dims) do planned.periodic[axis] = periodic and periodic[axis] or false end
+  return planned
 end
 
----@param grid { dims: integer[], periodic: boolean[] }
+---@param planned { dims: integer[], periodic: boolean[] }
 ---@return string
-local function describe(grid)
+local function describe(planned)
   local axes = {}
-  for axis, length in ipairs(grid.dims) do
-    axes[axis] = length .. (grid.periodic[axis] and " (periodic)" or "")
+  for axis, length in ipairs(planned.dims) do
+    axes[axis] = length .. (planned.periodic[axis] and " (periodic)" or "")
   end
   return "dims " .. table.concat(axes, " x ")
 end
@@ -84,14 +85,8 @@ end
 ---@return mpilua.Comm
 return function(comm, dims, periodic)
   internal.check(comm, "cart")
-  local grid, cause = plan(dims, periodic, comm.size)
-  internal.agree(comm, "cart", cause, nil, grid and describe(grid))
-  ---@cast grid -nil
-  local cart = comm:dup()
-  local fields, rest = internal.fields(cart), comm.rank
-  fields.dims, fields.periodic, fields.coords = grid.dims, grid.periodic, {}
-  for axis = #grid.dims, 1, -1 do
-    fields.coords[axis], rest = rest % grid.dims[axis], rest // grid.dims[axis]
-  end
-  return cart
+  local planned, cause = plan(dims, periodic, comm.size)
+  internal.agree(comm, "cart", cause, nil, planned and describe(planned))
+  ---@cast planned -nil
+  return grid.arrange(comm:dup(), planned.dims, planned.periodic)
 end

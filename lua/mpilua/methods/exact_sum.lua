@@ -6,8 +6,12 @@ local step = require "mpilua.workflow.step"
 ---only rounding comes last.
 ---@param comm mpilua.Comm
 ---@param numbers number|number[]|mpilua.Array
+---@param extra? any
 ---@return number
-return function(comm, numbers)
+return function(comm, numbers, extra)
+  if extra ~= nil then
+    native.warn_dropped(extra, "exact_sum", "it sums all elements of one value")
+  end
   local words = step.run(comm, "exact_sum", native.exact_words, numbers)
   return native.exact_round(comm:allreduce(words, mpi.SUM))
 end

@@ -2,6 +2,7 @@ local mpi = require "mpilua"
 local native = require("mpilua.serial").internal
 local shared_file = require "mpilua.shared_file"
 local step = require "mpilua.workflow.step"
+local tiled_npy = require "mpilua.tiled_npy"
 
 ---The layout of the rows of some ranks, and the rank that it was taken from.
 ---@class mpilua.JoinedLayout
@@ -41,7 +42,12 @@ end
 ---@param comm mpilua.Comm
 ---@param path string
 ---@param rows mpilua.Array
-return function(comm, path, rows)
+---@param options? mpilua.TiledOptions
+return function(comm, path, rows, options)
+  if tiled_npy.is_meant(options) then
+    tiled_npy.save(comm --[[@as mpilua.Cart]], path, rows, options --[[@as table]])
+    return
+  end
   local failure = not mpi.isarray(rows) and "expected an array, got " .. type(rows) or nil
   shared_file.agree(comm, "save_npy", path, failure)
   local whole = comm:allreduce({ dtype = rows.dtype, shape = rows.shape, rank = comm.rank }, join)

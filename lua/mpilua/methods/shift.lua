@@ -1,4 +1,5 @@
 local arguments = require "mpilua.arguments"
+local grid = require "mpilua.grid"
 local internal = require "mpilua.internal"
 local mpi = require "mpilua"
 
@@ -7,7 +8,7 @@ local mpi = require "mpilua"
 ---@param step any
 ---@return string? cause
 local function check(cart, axis, step)
-  if not cart.dims then return "the communicator is no grid; make one with comm:cart" end
+  if not cart.dims then return grid.NO_GRID end
   if not math.type(axis) or not cart.dims[axis] then
     return ("the axis is %s, but the axes are 1 to %d"):format(arguments.brief(axis), #cart.dims)
   end

@@ -1,7 +1,8 @@
 -- comm:sort. Numbers in their natural order are sorted as arrays, in C, even if they came in a
--- list; all else is sorted as a list, even if it came in an array.
+-- list, and so are rows by a key; all else is sorted as a list, even if it came in an array.
 local mpi = require "mpilua"
 local arguments = require "mpilua.arguments"
+local native = require("mpilua.serial").internal
 local list = require "mpilua.workflow.list"
 local samplesort = require "mpilua.workflow.samplesort"
 local step = require "mpilua.workflow.step"
@@ -16,30 +17,37 @@ end
 
 local ELEMENT_ORDERS = { uint64 = math.ult, bool = function(a, b) return b and not a end }
 
+local function element_at(values, position)
+  return values[position]
+end
+
 local function list_kind(less)
-  return { less = less, slice = list.slice, join = list.join, sort = list.sort }
+  return { less = less, key = element_at, slice = list.slice, join = list.join, sort = list.sort }
 end
 
-local function join_arrays(parts, dtype)
-  local length = 0
-  for _, part in ipairs(parts) do
-    length = length + #part
-  end
-  local joined, filled = mpi.zeros(dtype, length), 0
-  for index, part in ipairs(parts) do
-    joined:slice(filled + 1, filled + #part):assign(part)
-    filled, parts[index] = filled + #part, nil
-  end
-  return joined
-end
-
-local function array_kind(dtype)
+local function array_kind(model)
+  local none = model:slice(1, 0):copy()
   return {
-    less = ELEMENT_ORDERS[dtype] or less_with_nan_last,
-    slice = function(values, first, last) return values:slice(first, last) end,
-    join = function(parts) return join_arrays(parts, dtype) end,
+    less = ELEMENT_ORDERS[model.dtype] or less_with_nan_last,
+    key = element_at,
+    slice = model.slice,
+    join = function(parts)
+      if #parts == 0 then return none end
+      local joined = mpi.concat(parts)
+      for index in ipairs(parts) do parts[index] = nil end
+      return joined
+    end,
     sort = function(values) return values:sorted() end,
   }
+end
+
+local function keyed_kind(model, column)
+  local kind = array_kind(model)
+  function kind.key(rows, position) return rows:get(position, column) end
+  function kind.sort(rows)
+    return rows:take(rows:block({ 1, column }, { #rows, column }):reshape(#rows):argsort())
+  end
+  return kind
 end
 
 local function array_like(model, rows)
@@ -51,8 +59,9 @@ local function array_like(model, rows)
   return result
 end
 
-local function sort_array(comm, array, less)
-  if not less then return samplesort(comm, array, array_kind(array.dtype)) end
+local function sort_array(comm, array, less, column)
+  if column then return samplesort(comm, array, keyed_kind(array, column)) end
+  if not less then return samplesort(comm, array, array_kind(array)) end
   local rows = step.run(comm, NAME, list.slice, array, 1, #array)
   return step.run(comm, NAME, array_like, array, samplesort(comm, rows, list_kind(less)))
 end
@@ -75,9 +84,11 @@ local function sort_list(comm, values, less)
   return step.run(comm, NAME, block.totable, block)
 end
 
-local function describe_array(array, less)
+local function describe_array(array, less, column)
   local shape = array.shape
-  if not less and #shape > 1 then error("rows have no order of their own: give less", 0) end
+  if not less and not column and #shape > 1 then
+    error("rows have no order of their own: give less, or { key = column }", 0)
+  end
   if not less and array.dtype:find("^complex") then
     error("complex numbers have no order of their own: give less", 0)
   end
@@ -98,22 +109,38 @@ local function plain_list(values)
   return copy
 end
 
+local function check_key(rows, options)
+  local cause = arguments.check_options(options, { key = "positive" })
+  if cause then error(cause, 0) end
+  if not mpi.isarray(rows) or #rows.shape ~= 2 or options.key > rows.shape[2] then
+    step.reject(("the option key needs a matrix that has a column %d"):format(options.key), rows)
+  end
+  local column = math.tointeger(options.key)
+  local detail = describe_array(rows, nil, column) .. " by column " .. column
+  return { detail = detail }, rows, nil, column
+end
+
 local function check_arguments(values, less)
+  if native.options_given(less) then return check_key(values, less) end
   if less ~= nil and not arguments.is_callable(less) then
     step.reject("less must be a function", less)
   end
   local order = less and " with less" or ""
-  if mpi.isarray(values) then return { detail = describe_array(values, less) .. order }, values end
-  return { detail = "a list" .. order }, plain_list(values)
+  if mpi.isarray(values) then
+    return { detail = describe_array(values, less) .. order }, values, less
+  end
+  return { detail = "a list" .. order }, plain_list(values), less
 end
 
 ---@param comm mpilua.Comm
----@param values table|mpilua.Array
----@param less? fun(a: any, b: any): any
+---@param input table|mpilua.Array
+---@param order? mpilua.SortOptions|fun(a: any, b: any): any
+---@param extra? any
 ---@return table|mpilua.Array
-return function(comm, values, less)
-  values = step.open(comm, NAME, check_arguments, values, less)
+return function(comm, input, order, extra)
+  local values, less, column = step.open(comm, NAME, check_arguments, input, order)
+  if extra ~= nil then native.warn_dropped(extra, NAME, "for a descending order, give less") end
   -- No tail call: errors and the profile take the method's name from this frame.
-  local block = (mpi.isarray(values) and sort_array or sort_list)(comm, values, less)
+  local block = (mpi.isarray(values) and sort_array or sort_list)(comm, values, less, column)
   return block
 end

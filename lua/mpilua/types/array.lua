@@ -7,8 +7,19 @@ local mpi = {}
 local Comm = {}
 
 ---@alias mpilua.Dtype
----| "int8" | "int16" | "int32" | "int64" | "uint8" | "uint16" | "uint32" | "uint64"
----| "float32" | "float64" | "complex64" | "complex128" | "bool"
+---| "int8"
+---| "int16"
+---| "int32"
+---| "int64"
+---| "uint8"
+---| "uint16"
+---| "uint32"
+---| "uint64"
+---| "float32"
+---| "float64"
+---| "complex64"
+---| "complex128"
+---| "bool"
 
 ---A number; `{re, im}` in a complex array; a boolean in a bool array.
 ---@alias mpilua.Element any
@@ -33,7 +44,7 @@ local Array = {}
 
 ---An array with the shape and elements of a nested list, whose rows may be arrays.
 ---@param dtype mpilua.Dtype
----@param list table|mpilua.Array
+---@param list table|any[]|mpilua.Array
 ---@return mpilua.Array
 function mpi.array(dtype, list) end
 
@@ -151,13 +162,13 @@ function Array:block(lo, hi, options) end
 function Array:fill(value) end
 
 ---Copies an array or nested list of the same shape into this array, and returns this array.
----@param source mpilua.Array|table
+---@param source mpilua.Array|table|any[]
 ---@return mpilua.Array
 function Array:assign(source) end
 
 ---Copies an array or nested list into the box that starts at `lo`, and returns this array.
 ---@param lo integer[]
----@param source mpilua.Array|table
+---@param source mpilua.Array|table|any[]
 ---@return mpilua.Array
 function Array:set_block(lo, source) end
 
@@ -165,14 +176,20 @@ function Array:set_block(lo, source) end
 ---@param path string
 function Array:save_npy(path) end
 
----This rank's block of the rows in a .npy file, as cut by `mpi.partition`. Collective.
----@param path string
----@return mpilua.Array rows
----@return integer first The index in the file of the first of these rows.
----@return integer total The number of rows in the file.
-function Comm:load_npy(path) end
+---@class mpilua.TiledOptions
+---@field tiled? boolean On a grid, cut the array along every axis of the grid, and not into rows.
 
----Writes every rank's rows, in rank order, as one .npy file, replaced atomically. Collective.
+---This rank's block of the rows in a .npy file, as cut by `mpi.partition`, or its tile. Collective.
+---@param path string
+---@param options? mpilua.TiledOptions
+---@return mpilua.Array rows
+---@return any first The index in the file of the first of these rows; for a tile, a list by axis.
+---@return any total The number of rows in the file; for a tile, the shape of the whole.
+function Comm:load_npy(path, options) end
+
+---Writes every rank's rows, in rank order, or their tiles as one .npy file, replaced atomically.
+---Collective.
 ---@param path string
 ---@param rows mpilua.Array
-function Comm:save_npy(path, rows) end
+---@param options? mpilua.TiledOptions
+function Comm:save_npy(path, rows, options) end

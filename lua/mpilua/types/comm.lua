@@ -13,13 +13,6 @@ local Comm = {}
 ---@field size integer The number of ranks.
 local Group = {}
 
----A communicator whose ranks form a grid, the last axis running fastest.
----@class mpilua.Cart: mpilua.Comm
----@field dims integer[] The number of ranks along each axis.
----@field periodic boolean[] Which axes wrap around.
----@field coords integer[] This rank's place along each axis, from 0.
-local Cart = {}
-
 ---@class mpilua.OutOptions
 ---@field out? mpilua.Array Receives the result, whose dtype and shape it has. May be the input.
 
@@ -192,10 +185,3 @@ function Group:incl(ranks) end
 ---@param ranks integer[]
 ---@return mpilua.Group
 function Group:excl(ranks) end
-
----The ranks `step` places before and after this one along an axis; `mpi.PROC_NULL` past an edge.
----@param axis integer From 1.
----@param step integer
----@return integer source
----@return integer dest
-function Cart:shift(axis, step) end

@@ -12,10 +12,11 @@ local FEWEST_SAMPLES, MOST_SAMPLES = 4, 64
 
 ---How to handle one kind of sequence. All kinds have `#` and are indexed from 1.
 ---@class (exact) mpilua.SortKind
----@field less fun(a: any, b: any): any
+---@field key fun(values: any, position: integer): any
+---@field less fun(a: any, b: any): any on keys
 ---@field slice fun(values: any, first: integer, last: integer): any
 ---@field join fun(parts: any[]): any a new sequence; may empty `parts`
----@field sort fun(values: any, less: function): any in place
+---@field sort fun(values: any, less: function): any may change `values`
 
 local function join_in_rank_order(parts, kind)
   local positions, ordered = {}, {}
@@ -29,17 +30,10 @@ local function join_in_rank_order(parts, kind)
   return kind.join(ordered)
 end
 
--- The rank whose block holds the element that has `before` others before it.
-local function owner_of(before, total, size)
-  local small, larger_blocks = total // size, total % size
-  if before < larger_blocks * (small + 1) then return before // (small + 1) end
-  return (before - larger_blocks) // small
-end
-
 local function cut_into_blocks(values, kind, before, total, size)
   local parts, first = {}, 1
   while first <= #values do
-    local owner = owner_of(before + first - 1, total, size)
+    local owner = mpi.owner(total, size, before + first)
     local _, block_end = mpi.partition(total, size, owner)
     local last = math.min(block_end - before, #values)
     parts[owner + 1], first = kind.slice(values, first, last), last + 1
@@ -63,13 +57,14 @@ local function sorted_copy(values, kind)
 end
 
 -- Ranks start at different points of the stride; else like data would give them like samples.
-local function take_samples(comm, values, total)
+local function take_samples(comm, values, kind, total)
   local wanted = math.max(FEWEST_SAMPLES, math.min(total // comm.size // comm.size, MOST_SAMPLES))
   local stride = math.max(1, total // (wanted * comm.size))
   local golden_fraction = (comm.rank + 1) * 0.6180339887498949 % 1
   local samples = {}
   for position = math.floor(golden_fraction * stride) + 1, #values, stride do
-    samples[#samples + 1] = { value = values[position], rank = comm.rank, position = position }
+    local value = kind.key(values, position)
+    samples[#samples + 1] = { value = value, rank = comm.rank, position = position }
   end
   return samples
 end
@@ -86,16 +81,17 @@ local function choose_splitters(samples_by_rank, less)
 end
 
 -- How many of the sorted values go no later than the splitter; at least `low`.
-local function count_up_to(splitter, values, low, rank, less)
+local function count_up_to(splitter, values, low, rank, kind)
   if splitter.rank == rank then return math.max(low, splitter.position) end
   local high = #values
   while low < high do
     local middle = (low + high + 1) // 2
+    local value = kind.key(values, middle)
     local is_later
     if rank < splitter.rank then
-      is_later = less(splitter.value, values[middle])
+      is_later = kind.less(splitter.value, value)
     else
-      is_later = not less(values[middle], splitter.value)
+      is_later = not kind.less(value, splitter.value)
     end
     if is_later then high = middle - 1 else low = middle end
   end
@@ -106,7 +102,7 @@ local function cut_at_splitters(values, kind, splitters, rank)
   local parts, taken = {}, 0
   for position = 1, #splitters + 1 do
     local splitter = splitters[position]
-    local last = splitter and count_up_to(splitter, values, taken, rank, kind.less) or #values
+    local last = splitter and count_up_to(splitter, values, taken, rank, kind) or #values
     if last > taken then parts[position] = kind.slice(values, taken + 1, last) end
     taken = last
   end
@@ -118,7 +114,7 @@ local function sort_and_cut(comm, values, kind, total)
   local is_skewed = comm:allreduce(#values, mpi.MAX) > 1.5 * total / comm.size + 1
   if is_skewed then values = even_out(comm, values, kind, total) end
   values = step.run(comm, NAME, sorted_copy, values, kind)
-  local samples = comm:gather(take_samples(comm, values, total))
+  local samples = comm:gather(take_samples(comm, values, kind, total))
   local splitters = comm:bcast(step.run(comm, NAME, choose_splitters, samples, kind.less))
   return step.run(comm, NAME, cut_at_splitters, values, kind, splitters, comm.rank)
 end
