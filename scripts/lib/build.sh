@@ -18,7 +18,7 @@ bad_usage() {
 # Takes the packages that the caller needs besides, so that there is one installation.
 need_build_tools() {
   need_packages gcc libc6-dev make cmake mpich libmpich-dev liblua5.4-dev libedit-dev \
-    libarchive-dev libopenblas-dev "$@"
+    libarchive-dev zlib1g-dev libopenblas-dev "$@"
 }
 
 # Shows a command's output only if it fails.

@@ -47,6 +47,7 @@ is_present() {
     liblua5.4-dev) has_lua_headers ;;
     libedit-dev) compiles '#include <histedit.h>' ;;
     libarchive-dev) compiles '#include <archive.h>' ;;
+    zlib1g-dev) compiles '#include <zlib.h>' ;;
     libopenblas-dev) compiles '#include <cblas.h>' ;;
     lua-cjson) has_lua_module cjson ;;
     xz-utils) has_command xz ;;

@@ -34,4 +34,13 @@ static inline void list_remove(Link *item) {
   list_clear(item);
 }
 
+/* Removes the first item of a list that has one, and returns it. */
+static inline Link *list_pop(Link *list) {
+  Link *item = list->next;
+  list->next = item->next;
+  item->next->previous = list;
+  list_clear(item);
+  return item;
+}
+
 #endif

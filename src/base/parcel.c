@@ -4,6 +4,12 @@
 
 #include "base/allocate.h"
 
+size_t parcel_size(const Parcel *parcel) {
+  size_t size = parcel->head.size;
+  for (size_t i = 0; i < parcel_piece_count(parcel); i++) size += parcel_pieces(parcel)[i].size;
+  return size;
+}
+
 bool parcel_add_piece(Parcel *parcel, const void *data, size_t size) {
   Span piece = {(void *)data, size};
   return buffer_append(&parcel->pieces, &piece, sizeof piece);

@@ -26,6 +26,9 @@ static inline Parcel parcel_view(const void *head, size_t size) {
   return (Parcel){.head = {.data = (unsigned char *)head, .size = size}};
 }
 
+/* Of the head and the pieces. */
+size_t parcel_size(const Parcel *parcel);
+
 /* Borrows the memory. False if memory runs out. */
 bool parcel_add_piece(Parcel *parcel, const void *data, size_t size);
 /* Fills an empty parcel with a copy that owns all its memory. False if memory runs out. */

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "array/array.h"
-#include "binding/entry.h"
-#include "binding/handle.h"
+#include "binding/call/call.h"
+#include "binding/call/handle.h"
 #include "binding/local.h"
+#include "core/coll/derive.h"
 #include "core/comm/runtime.h"
-#include "core/derive.h"
-#include "core/progress.h"
 #include "core/support/fatal.h"
+#include "core/transport/progress.h"
 #include "core/transport/wait.h"
 
 _Static_assert((int)MPILUA_BOOL == (int)DTYPE_BOOL && MPILUA_BOOL + 1 == DTYPE_COUNT,
@@ -38,16 +38,17 @@ void mpilua_pushcomm(lua_State *L, MPI_Comm comm) {
   if (comm == MPI_COMM_NULL) luaL_error(L, "mpilua_pushcomm: the handle is MPI_COMM_NULL");
   luaL_requiref(L, "mpilua", luaopen_mpilua, false);
   lua_pop(L, 1);
-  entry_check(L, "mpilua_pushcomm");
+  call_check(L, "mpilua_pushcomm");
   int is_intercommunicator = 0;
   fatal_check_mpi(MPI_Comm_test_inter(comm, &is_intercommunicator));
   if (is_intercommunicator) luaL_error(L, "mpilua_pushcomm: intercommunicators are not supported");
 
   handle_collect_dropped(L);
   Handle *handle = handle_new(L);
-  entry_begin(L, "mpilua_pushcomm");
+  Call call;
+  call_begin(&call, L, "mpilua_pushcomm");
   if (has_room_for_another(comm)) handle->comm = comm_attach(comm);
-  entry_end();
+  call_end(&call, 0);
   if (handle->comm)
     handle_set_place(L, -1, handle->comm->rank, handle->comm->size);
   else

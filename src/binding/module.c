@@ -1,12 +1,18 @@
 /* require "mpilua": puts the parts of the module together. */
 #include <string.h>
 
-#include "binding/handle.h"
+#include "binding/call/completion.h"
+#include "binding/call/handle.h"
+#include "binding/call/request.h"
+#include "binding/coll/blocking.h"
+#include "binding/coll/methods.h"
+#include "binding/coll/nonblocking.h"
 #include "binding/local.h"
-#include "binding/methods.h"
+#include "binding/p2p/methods.h"
 #include "binding/process.h"
-#include "binding/request.h"
+#include "binding/raw/methods.h"
 #include "core/comm/runtime.h"
+#include "core/comm/shutdown.h"
 #include "workflow/random_seed.h"
 #include "workflow/stop_signal.h"
 
@@ -14,17 +20,43 @@ static const char module_key;
 
 static int open_internal(lua_State *L) {
   lua_newtable(L);
-  luaL_setfuncs(L, moving_internals, 0);
-  luaL_setfuncs(L, deriving_internals, 0);
   luaL_setfuncs(L, stop_signal_internals, 0);
+  luaL_setfuncs(L, agree_internals, 0);
+  luaL_setfuncs(L, communicator_internals, 0);
+  luaL_setfuncs(L, try_internals, 0);
   return 1;
 }
 
+static int call_blocking(lua_State *L) {
+  return blocking_call(L, lua_touserdata(L, lua_upvalueindex(1)));
+}
+
+static int call_nonblocking(lua_State *L) {
+  return nonblocking_call(L, lua_touserdata(L, lua_upvalueindex(1)));
+}
+
+static void add_form(lua_State *L, const CollectiveMethod *method, const char *name,
+                     lua_CFunction call) {
+  lua_pushlightuserdata(L, (void *)method);
+  lua_pushcclosure(L, call, 1);
+  lua_setfield(L, -2, name);
+}
+
+static void add_collectives(lua_State *L, const CollectiveMethod *method) {
+  for (; method->name; method++) {
+    add_form(L, method, method->name, call_blocking);
+    if (method->nonblocking_name) add_form(L, method, method->nonblocking_name, call_nonblocking);
+  }
+}
+
 static void add_methods(lua_State *L) {
-  const luaL_Reg *const lists[] = {moving_methods,    reducing_methods, ragged_methods,
-                                   messaging_methods, deriving_methods, trying_methods};
-  handle_push_methods(L);
-  for (size_t i = 0; i < sizeof lists / sizeof(luaL_Reg *); i++) luaL_setfuncs(L, lists[i], 0);
+  handle_open(L, raw_push);
+  add_collectives(L, movement_methods);
+  add_collectives(L, reduction_methods);
+  add_collectives(L, vcollective_methods);
+  luaL_setfuncs(L, communicator_methods, 0);
+  luaL_setfuncs(L, try_methods, 0);
+  luaL_setfuncs(L, p2p_methods, 0);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_pushcfunction(L, open_internal);
   lua_setfield(L, -2, "mpilua.internal");
@@ -58,12 +90,14 @@ int luaopen_mpilua(lua_State *L) {
   runtime_start(MPI_THREAD_SINGLE);
   if (!runtime_is_running()) return luaL_error(L, "cannot load mpilua: MPI has ended");
   random_seed_open(L);
-  request_open(L);
+  stuck_set_describer(call_describe_current);
+  shutdown_set_check(nonblocking_check_unseen);
+  request_open(L, completion_methods);
   add_methods(L);
   lua_newtable(L);
   add_serial_part(L);
   process_open(L);
-  luaL_setfuncs(L, request_set_functions, 0);
+  luaL_setfuncs(L, completion_functions, 0);
   add_predefined(L, "world", MPI_COMM_WORLD, runtime_world);
   add_predefined(L, "self", MPI_COMM_SELF, runtime_self);
   lua_pushvalue(L, -1);

@@ -1,23 +1,33 @@
 #include "binding/process.h"
 
 #include <lauxlib.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "binding/arguments.h"
+#include "binding/call/arguments.h"
 #include "core/comm/scope.h"
 #include "core/support/counters.h"
 #include "core/support/fatal.h"
 #include "core/transport/wait.h"
+#include "workflow/task_watch.h"
 
 static int wtime(lua_State *L) {
   lua_pushnumber(L, clock_seconds());
   return 1;
 }
 
+static int sleep_without_mpi(double seconds) {
+  for (double end = clock_seconds() + seconds; (seconds = end - clock_seconds()) > 0;)
+    nanosleep(&(struct timespec){.tv_nsec = (long)(fmin(seconds, 0.5) * 1e9)}, NULL);
+  return 0;
+}
+
 static int sleep_for(lua_State *L) {
   lua_Number seconds = luaL_checknumber(L, 1);
   luaL_argcheck(L, seconds >= 0, 1, "the seconds must be zero or more");
+  if (task_watch_is_isolated()) return sleep_without_mpi(seconds);
   if (wait_for_seconds(seconds)) return 0;
   scope_notice_interrupt();
   return luaL_error(L, "sleep was interrupted");
@@ -29,7 +39,9 @@ static int hostname(lua_State *L) {
 }
 
 static int abort_job(lua_State *L) {
-  fatal_abort((int)(luaL_optinteger(L, 1, 1) & 0xFF));
+  int status = (int)(luaL_optinteger(L, 1, 1) & 0xFF);
+  if (task_watch_is_isolated()) exit(status ? status : 1);
+  fatal_abort(status);
 }
 
 static void set_integer(lua_State *L, const char *name, lua_Integer value) {
@@ -70,5 +82,5 @@ void process_open(lua_State *L) {
   set_integer(L, "ANY_SOURCE", PUBLIC_ANY_SOURCE);
   set_integer(L, "ANY_TAG", PUBLIC_ANY_TAG);
   set_integer(L, "PROC_NULL", PUBLIC_PROC_NULL);
-  set_integer(L, "TAG_UB", family_highest_tag());
+  set_integer(L, "TAG_UB", channel_highest_tag());
 }

@@ -2,7 +2,7 @@
 #include "host/monitor.h"
 
 #include "base/clock.h"
-#include "binding/observer.h"
+#include "binding/call/observer.h"
 #include "core/support/counters.h"
 #include "host/profile.h"
 #include "host/sites.h"

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "binding/site.h"
+#include "binding/call/site.h"
 
 /* What one call cost. Times are in seconds. */
 typedef struct {

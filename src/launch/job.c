@@ -111,7 +111,7 @@ void job_broadcast_notice(Tag tag) {
   if (job.rank == 0)
     job_notify_others(tag);
   else
-    wait_until(&(Wait){.done = has_taken_notice, .context = &tag});
+    wait_until(&(Wait){.done = has_taken_notice, .context = &tag, .is_idle = true});
 }
 
 double job_maximum(double value) {

@@ -8,7 +8,7 @@
 #include <lua.h>
 #include <stdbool.h>
 
-#include "binding/site.h"
+#include "binding/call/site.h"
 
 typedef struct {
   lua_State *hooked; /* in a hook, the coroutine that it has stopped; a handler may raise there */

@@ -42,8 +42,7 @@ describe("communicators", function()
   end)
 
   it("are split by node", function()
-    -- That setting has MPICH treat each rank as a node of its own.
-    scripted.succeed { ranks = 3, env = { MPIR_CVAR_NOLOCAL = false }, script = [[
+    scripted.succeed { ranks = 3, script = [[
       local neighbors = {}
       for index, host in ipairs(world:allgather(mpi.hostname())) do
         if host == mpi.hostname() then neighbors[#neighbors + 1] = index - 1 end

@@ -1,7 +1,7 @@
 local scripted = require "tests.support.scripted"
 
 describe("by mpi.stats", function()
-  it("a small collective costs each of 2 to 32 ranks O(log P) messages and bytes", function()
+  it("a small collective costs each of 2 to 32 ranks what the cost model says", function()
     scripted.succeed { ranks = 32, timeout = 180, script = [[
       local function left(a) return a end
       local array = mpi.zeros("float64", 4)
@@ -19,17 +19,20 @@ describe("by mpi.stats", function()
         end,
       }
       local names = "barrier bcast reduce allreduce typed scan exscan exchange"
-      for _, size in ipairs { 2, 3, 8, 13, 32 } do
+      for _, size in ipairs { 2, 3, 8, 13, 17, 32 } do
         local comm = world:split(world.rank < size and 0 or nil)
         local rounds = math.ceil(math.log(size, 2))
+        local pass = size == 1 << rounds and rounds or 2 * rounds - 2
+        local most = { allreduce = pass + rounds, scan = 2 * pass + rounds,
+          exscan = pass + rounds + 1, exchange = 2 * pass + 2 }
         for name in (comm and names or ""):gmatch("%a+") do
           local before = mpi.stats()
           calls[name](comm)
           local after = mpi.stats()
           local messages, bytes = after.messages - before.messages, after.bytes - before.bytes
           local report = ("%s at %d: %d messages, %d bytes"):format(name, size, messages, bytes)
-          assert(messages >= 1 and messages <= 4 * rounds + 3, report)
-          assert(bytes <= 256 * (4 * rounds + 3), report)
+          assert(messages >= 1 and messages <= (most[name] or pass), report)
+          assert(bytes <= 72 * messages, report)
         end
       end
     ]] }

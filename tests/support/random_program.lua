@@ -1,5 +1,6 @@
--- Runs a seeded random program of collectives and messages over several communicators, with delays,
--- nested scopes of comm:try and failures planted in them, and checks every result against a model.
+-- Runs a seeded random program of collectives and messages, blocking or not, over several
+-- communicators, with delays, nested scopes of comm:try, and failures and deadlocks planted in
+-- them. It checks every result against a model.
 -- A step's choices come from its own seed, so ranks stay in step however much of a scope they ran.
 local mpi = require "mpilua"
 local expect = require "tests.support.expect"
@@ -7,9 +8,11 @@ local ranks = require "tests.support.ranks"
 local steps = require "tests.support.random_steps"
 
 local MAX_DEPTH = 3
+-- It takes the better part of a second to find one, unless the setting says otherwise.
+local STEPS_PER_DEADLOCK = os.getenv("MPILUA_DEADLOCK_SECONDS") and 60 or 1500
 
 local step_names = {}
-for name in pairs(steps) do step_names[#step_names + 1] = name end
+for name in pairs(steps.plain) do step_names[#step_names + 1] = name end
 table.sort(step_names)
 
 -- SplitMix64.
@@ -79,6 +82,41 @@ local function run_spanned(node, draw, depth, in_doomed)
   sending:wait()
 end
 
+-- Collectives that are under way during another step. Some ranks wait for them first.
+local function run_overlapped(node, draw, depth, in_doomed)
+  local side, seed, early = node.side, draw(math.maxinteger), draw(3)
+  local requests, wanted = {}, {}
+  for index = 1, draw(3) + 1 do requests[index], wanted[index] = steps.start(side, draw) end
+  if (side.rank + early) % 3 == 0 then mpi.testall(requests, { timeout = 1e-4 }) end
+  run_step(node, seed, depth + 1, in_doomed)
+  for turn = 1, #requests do
+    local index = (turn + side.rank) % #requests + 1
+    check(wanted[index], (requests[index]:wait()), "overlapped collective")
+  end
+end
+
+-- The first `count` ranks from `first` on wait for each other, and the rest go on or wait behind.
+local function run_deadlock(node, draw, in_doomed)
+  local comm, side = node.comm, node.comm:dup()
+  local count = 2 + draw(comm.size - 1)
+  local first, form, tag = draw(comm.size - count + 1), draw(5), 1 << 21
+  local place = comm.rank - first
+  local partner = first + (place + 1) % count
+  local outcome = { comm:try(function()
+    if form == 0 then return (place == 0 and side or comm):barrier() end
+    if form == 1 then return place == 0 and comm:recv(partner, tag) or comm:iallgather(1):wait() end
+    if form == 2 then return comm:recv { tag = tag } end
+    if place < 0 or place >= count then return end
+    if form == 3 then return comm:ssend(1, partner, tag) end
+    mpi.waitany { comm:irecv(partner, tag), side:irecv(first + (place - 1) % count) }
+  end) }
+  side:free()
+  if in_doomed and is_release(outcome[2]) and not outcome[2]:find("deadlock") then return end
+  check({ false, true, form > 2 and first or 0 },
+        { outcome[1], tostring(outcome[2]):find("deadlock") ~= nil, outcome[3] },
+        ("deadlock of form %d gave %s: outcome"):format(form, outcome[2]))
+end
+
 local function run_on_new_communicator(node, draw, depth, in_doomed)
   local comm <close> = node.comm:split((node.comm.rank + draw(3)) // 3, -node.comm.rank)
   local side <close> = comm:dup()
@@ -86,7 +124,8 @@ local function run_on_new_communicator(node, draw, depth, in_doomed)
   run_step(new, draw(math.maxinteger), depth + 1, in_doomed)
 end
 
-local compound_steps = { run_scope, run_scope, run_scope, run_spanned, run_on_new_communicator }
+local compound_steps = { run_scope, run_scope, run_scope, run_spanned, run_overlapped,
+  run_on_new_communicator }
 
 -- `in_doomed`: a failure is planted in some scope around this step.
 function run_step(top, seed, depth, in_doomed)
@@ -95,9 +134,12 @@ function run_step(top, seed, depth, in_doomed)
   if draw(16 * node.comm.size) == node.comm.rank then
     mpi.sleep(seed % 7 == 0 and 3e-3 or 1e-4)
   end
+  if draw(STEPS_PER_DEADLOCK) == 0 and node.comm.size > 1 then
+    return run_deadlock(node, draw, in_doomed)
+  end
   local compound = depth < MAX_DEPTH and compound_steps[draw(20) + 1]
   if compound then return compound(node, draw, depth, in_doomed) end
-  steps[step_names[draw(#step_names) + 1]](node.comm, draw, check)
+  steps.plain[step_names[draw(#step_names) + 1]](node.comm, draw, check)
 end
 
 -- `count` is of the steps at the top; those inside scopes come on top of it.

@@ -74,6 +74,37 @@ function steps.ragged(comm, draw, check)
   check(mine, comm:scatterv(joined, { root = root, counts = counts }), "scatterv")
 end
 
+-- Starts a nonblocking collective, and returns its request and its result.
+local function start(comm, draw)
+  local make, base, bytes, root = draw_values(draw), draw(10000), draw_bytes(draw), draw(comm.size)
+  local function text(rank) return samples.text(base + rank, bytes) end
+  local function array(rank) return samples.array(base + rank, "int8", bytes) end
+  local choice, last = draw(7), comm.size - 1
+  if choice == 0 then return comm:ibcast(make(comm.rank), root), make(root) end
+  if choice == 1 then return comm:iallgather(make(comm.rank)), ranks.list(comm, make) end
+  if choice == 2 then return comm:iscatter(ranks.packed(comm, make), root), make(comm.rank) end
+  if choice <= 4 then
+    local call, upto = comm.iallreduce, last
+    if choice == 3 then call, upto = comm.iscan, comm.rank end
+    return call(comm, text(comm.rank), concat), ranks.fold(upto, text, concat)
+  end
+  if choice == 5 then
+    return comm:iallreduce(array(comm.rank), mpi.SUM), ranks.fold(last, array, mpi.SUM)
+  end
+  local joined = ranks.fold(last, function(rank) return array(rank):tobytes() end, concat)
+  return comm:iallgatherv(array(comm.rank)), mpi.frombytes("int8", joined)
+end
+
+-- More than are active at once. Each rank waits for some before it starts the next.
+function steps.nonblocking(comm, draw, check)
+  local requests, wanted = {}, {}
+  for index = 1, draw(4) == 0 and 12 or 2 do
+    requests[index], wanted[index] = start(comm, draw)
+    if draw(2 * comm.size) == comm.rank then requests[index]:wait() end
+  end
+  check(wanted, mpi.waitall(requests), "nonblocking collectives")
+end
+
 function steps.ring(comm, draw, check)
   local make, distance, tag = draw_values(draw), draw(comm.size), draw(3)
   local source = (comm.rank - distance) % comm.size
@@ -87,7 +118,8 @@ function steps.messages(comm, draw, check)
   local sends, receives, queues = {}, {}, ranks.list(comm, function() return {} end)
   for _ = 1, 1 + draw(2 * comm.size) do
     local source, dest, make = draw(comm.size), draw(comm.size), draw_values(draw)
-    if comm.rank == source then sends[#sends + 1] = comm:isend(make(0), dest, tag) end
+    local send = draw(4) == 0 and comm.issend or comm.isend
+    if comm.rank == source then sends[#sends + 1] = send(comm, make(0), dest, tag) end
     if comm.rank == dest then
       table.insert(queues[source + 1], { make(0), source, tag })
       local pattern = any_source and { tag = tag } or { source = source }
@@ -123,4 +155,4 @@ function steps.failing_collective(comm, draw, check)
   end
 end
 
-return steps
+return { plain = steps, start = start }

@@ -29,10 +29,10 @@ local Group = {}
 ---@field root? integer 0 by default.
 
 ---@class mpilua.ScattervOptions: mpilua.RootOptions
----@field counts? integer[] The root's rank list of row counts; as by `mpi.partition` by default.
+---@field counts? integer[]|mpilua.Array The root's row counts; as by `mpi.partition` by default.
 
 ---@class mpilua.AlltoallvOptions: mpilua.JoinOptions
----@field counts? integer[] How many rows of a single array go to each rank.
+---@field counts? integer[]|mpilua.Array How many rows of a single array go to each rank.
 
 ---A function or callable `op(left, right)`, a built-in such as `mpi.SUM`, or the result of
 ---`mpi.elementwise`. It must be associative and need not commute, and may change its arguments.

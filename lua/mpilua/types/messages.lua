@@ -10,7 +10,7 @@ local mpi = {}
 ---@class mpilua.Comm
 local Comm = {}
 
----A send or receive under way. It keeps its buffers alive, even if it is dropped.
+---A send, a receive or a collective under way. It keeps its buffers alive, even if it is dropped.
 ---@class mpilua.Request
 local Request = {}
 
@@ -26,11 +26,20 @@ local Request = {}
 ---@field recv_tag? integer The tag to receive; `tag` by default.
 ---@field out? mpilua.Array Receives the message, an array of its dtype and shape.
 
+---@class mpilua.TestOptions
+---@field timeout? number How many seconds to wait at most; 0 by default.
+
 ---Sends any value. May block until a receive matches it.
 ---@param value any
 ---@param dest integer
 ---@param tag? integer From 0, the default, to `mpi.TAG_UB`.
 function Comm:send(value, dest, tag) end
+
+---As `send`, but returns only once a receive has matched.
+---@param value any
+---@param dest integer
+---@param tag? integer
+function Comm:ssend(value, dest, tag) end
 
 ---Waits for a message, by default from any rank and with any tag.
 ---@param source? integer|mpilua.RecvOptions
@@ -69,24 +78,32 @@ function Comm:iprobe(source, tag) end
 ---@return mpilua.Request
 function Comm:isend(value, dest, tag) end
 
+---As `isend`, but done only once a receive has matched.
+---@param value any
+---@param dest integer
+---@param tag? integer
+---@return mpilua.Request
+function Comm:issend(value, dest, tag) end
+
 ---Starts a receive of a value of any size.
 ---@param source? integer|mpilua.RecvOptions
 ---@param tag? integer
 ---@return mpilua.Request
 function Comm:irecv(source, tag) end
 
----Waits until the request is done; a receive gives what `recv` does. Asking again gives the same.
+---Waits until the request is done, and gives what the blocking call does, as often as asked.
 ---@return any value
 ---@return integer source
 ---@return integer tag
 function Request:wait() end
 
 ---Whether the request is done, and if so what `wait` gives.
+---@param options? mpilua.TestOptions
 ---@return boolean done
 ---@return any value
 ---@return integer? source
 ---@return integer? tag
-function Request:test() end
+function Request:test(options) end
 
 ---Withdraws a receive that has not matched, and says whether it did. Waiting on it then raises.
 ---@return boolean
@@ -99,8 +116,9 @@ function mpi.waitall(requests) end
 
 ---`waitall` without waiting: false if any request is pending.
 ---@param requests mpilua.Request[]
+---@param options? mpilua.TestOptions
 ---@return any[]|false
-function mpi.testall(requests) end
+function mpi.testall(requests, options) end
 
 ---Waits for one request that no wait or test has reported yet; nil if none is left.
 ---@param requests mpilua.Request[]
@@ -112,11 +130,12 @@ function mpi.waitany(requests) end
 
 ---`waitany` without waiting: false if none is ready.
 ---@param requests mpilua.Request[]
+---@param options? mpilua.TestOptions
 ---@return integer|false|nil index
 ---@return any value
 ---@return integer? source
 ---@return integer? tag
-function mpi.testany(requests) end
+function mpi.testany(requests, options) end
 
 ---Waits for at least one request, and lists the indices newly finished; nil if none is left.
 ---@param requests mpilua.Request[]
@@ -125,5 +144,6 @@ function mpi.waitsome(requests) end
 
 ---`waitsome` without waiting: the list may be empty.
 ---@param requests mpilua.Request[]
+---@param options? mpilua.TestOptions
 ---@return integer[]?
-function mpi.testsome(requests) end
+function mpi.testsome(requests, options) end

@@ -160,32 +160,32 @@ function Raw:ialltoall(send, recv) end
 ---Joins blocks of any size on the root.
 ---@param send mpilua.Array
 ---@param recv mpilua.Array?
----@param counts integer[]?
----@param displacements integer[]?
+---@param counts integer[]|mpilua.Array|nil
+---@param displacements integer[]|mpilua.Array|nil
 ---@param root? integer
 function Raw:gatherv(send, recv, counts, displacements, root) end
 
 ---`raw:gatherv` without waiting.
 ---@param send mpilua.Array
 ---@param recv mpilua.Array?
----@param counts integer[]?
----@param displacements integer[]?
+---@param counts integer[]|mpilua.Array|nil
+---@param displacements integer[]|mpilua.Array|nil
 ---@param root? integer
 ---@return mpilua.Request
 function Raw:igatherv(send, recv, counts, displacements, root) end
 
 ---Deals out blocks of any size of the root's buffer.
 ---@param send mpilua.Array?
----@param counts integer[]?
----@param displacements integer[]?
+---@param counts integer[]|mpilua.Array|nil
+---@param displacements integer[]|mpilua.Array|nil
 ---@param recv mpilua.Array
 ---@param root? integer
 function Raw:scatterv(send, counts, displacements, recv, root) end
 
 ---`raw:scatterv` without waiting.
 ---@param send mpilua.Array?
----@param counts integer[]?
----@param displacements integer[]?
+---@param counts integer[]|mpilua.Array|nil
+---@param displacements integer[]|mpilua.Array|nil
 ---@param recv mpilua.Array
 ---@param root? integer
 ---@return mpilua.Request
@@ -194,34 +194,34 @@ function Raw:iscatterv(send, counts, displacements, recv, root) end
 ---Joins blocks of any size on every rank.
 ---@param send mpilua.Array
 ---@param recv mpilua.Array
----@param counts integer[]
----@param displacements integer[]
+---@param counts integer[]|mpilua.Array
+---@param displacements integer[]|mpilua.Array
 function Raw:allgatherv(send, recv, counts, displacements) end
 
 ---`raw:allgatherv` without waiting.
 ---@param send mpilua.Array
 ---@param recv mpilua.Array
----@param counts integer[]
----@param displacements integer[]
+---@param counts integer[]|mpilua.Array
+---@param displacements integer[]|mpilua.Array
 ---@return mpilua.Request
 function Raw:iallgatherv(send, recv, counts, displacements) end
 
 ---Trades a block of any size with each rank.
 ---@param send mpilua.Array
----@param send_counts integer[]
----@param send_displacements integer[]
+---@param send_counts integer[]|mpilua.Array
+---@param send_displacements integer[]|mpilua.Array
 ---@param recv mpilua.Array
----@param counts integer[]
----@param displacements integer[]
+---@param counts integer[]|mpilua.Array
+---@param displacements integer[]|mpilua.Array
 function Raw:alltoallv(send, send_counts, send_displacements, recv, counts, displacements) end
 
 ---`raw:alltoallv` without waiting.
 ---@param send mpilua.Array
----@param send_counts integer[]
----@param send_displacements integer[]
+---@param send_counts integer[]|mpilua.Array
+---@param send_displacements integer[]|mpilua.Array
 ---@param recv mpilua.Array
----@param counts integer[]
----@param displacements integer[]
+---@param counts integer[]|mpilua.Array
+---@param displacements integer[]|mpilua.Array
 ---@return mpilua.Request
 function Raw:ialltoallv(send, send_counts, send_displacements, recv, counts, displacements) end
 

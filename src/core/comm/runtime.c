@@ -4,10 +4,35 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/closing.h"
-#include "core/comm.h"
+#include "core/comm/deadlock.h"
+#include "core/comm/presence.h"
+#include "core/comm/queue.h"
+#include "core/comm/shutdown.h"
+#include "core/comm/transfer.h"
 #include "core/support/fatal.h"
 #include "core/support/hydra.h"
+#include "core/support/quirks.h"
+
+static void ignore(Peer *sender, const Envelope *envelope, size_t size) {
+  (void)sender, (void)envelope, (void)size;
+}
+
+static const EnvelopeHandler handlers[ENVELOPE_KINDS] = {
+    [ENVELOPE_MESSAGE] = transfer_handle_message,
+    [ENVELOPE_COLLECTIVE] = queue_handle_message,
+    [ENVELOPE_FAILURE] = scope_handle_failure,
+    [ENVELOPE_FLUSH] = ignore,
+    [ENVELOPE_ACCEPT] = send_handle_answer,
+    [ENVELOPE_REFUSE] = send_handle_answer,
+    [ENVELOPE_WITHDRAW] = transfer_handle_withdrawal,
+    [ENVELOPE_FETCH_NOW] = message_handle_fetch_now,
+    [ENVELOPE_DISCARD] = message_handle_discard,
+    [ENVELOPE_CREDIT] = outbox_handle_credit,
+    [ENVELOPE_QUESTION] = presence_handle_question,
+    [ENVELOPE_ANSWER] = presence_handle_answer,
+    [ENVELOPE_QUERY] = stuck_handle_query,
+    [ENVELOPE_REPLY] = deadlock_handle_reply,
+    [ENVELOPE_VERDICT] = stuck_handle_verdict};
 
 static bool owns_mpi;
 static bool has_started;
@@ -26,14 +51,14 @@ static void at_exit(int status, void *unused) {
 static void end_once(void) {
   if (has_ended) return;
   has_ended = true;
-  closing_finish();
+  shutdown_run();
 }
 
 /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while all of MPI still works. */
 static int at_finalize(MPI_Comm comm, int key, void *value, void *state) {
   (void)comm, (void)key, (void)value, (void)state;
   end_once();
-  closing_let_others_catch_up();
+  quirks_pause_before_finalize();
   return MPI_SUCCESS;
 }
 
@@ -63,6 +88,7 @@ static void start_mpi(int thread_level) {
 
 void runtime_start(int thread_level) {
   if (has_started) return;
+  envelope_handlers = handlers;
   int initialized = 0;
   MPI_Initialized(&initialized);
   if (!initialized) start_mpi(thread_level);

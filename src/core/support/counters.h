@@ -1,8 +1,9 @@
-/* What this rank has done and is doing, for mpi.stats, the profile and the time-out. */
+/* What this rank has done and is doing, for progress, mpi.stats, the profile and the time-out. */
 #ifndef MPILUA_CORE_SUPPORT_COUNTERS_H
 #define MPILUA_CORE_SUPPORT_COUNTERS_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/clock.h"
@@ -10,12 +11,14 @@
 enum { AWAITED_UNKNOWN = -1, AWAITED_ANY = -2 };
 
 typedef struct {
+  uint64_t events;   /* goes up whenever something happens that a wait could be waiting for */
   uint64_t messages; /* an MPI collective counts as the messages of a binomial tree */
   uint64_t bytes;
+  uint64_t bytes_received; /* in messages of the user's */
   uint64_t operator_calls;
   double wait_seconds;
   double operator_seconds; /* kept only while `timing` is set */
-  _Bool timing;
+  bool timing;
 
   /* Any thread may read these two. */
   _Atomic double waiting_since; /* by clock_seconds; 0 unless it is waiting for another rank */

@@ -1,12 +1,13 @@
 #include "core/support/fatal.h"
 
-#include <mpi.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/pipe.h"
+
+static void (*current_reporter)(const char *message);
 
 bool mpi_is_running(void) {
   int initialized = 0;
@@ -41,16 +42,21 @@ _Noreturn void fatal_error(const char *format, ...) {
   fatal_abort(1);
 }
 
-void fatal_check_mpi(int code) {
-  if (code == MPI_SUCCESS) return;
+void fatal_set_reporter(void (*reporter)(const char *message)) {
+  current_reporter = reporter;
+}
+
+_Noreturn void fatal_report(const char *message) {
+  if (current_reporter) current_reporter(message);
+  fprintf(stderr, "mpilua: %s\n", message);
+  fatal_abort(1);
+}
+
+_Noreturn void fatal_mpi_error(int code) {
   char text[MPI_MAX_ERROR_STRING];
   int length = 0;
   MPI_Error_string(code, text, &length);
   fatal_error("MPI failed: %s", text);
-}
-
-void fatal_check_memory(bool got_memory) {
-  if (!got_memory) fatal_error("not enough memory");
 }
 
 void *allocate_or_abort(size_t size) {

@@ -3,15 +3,16 @@
 #include <sched.h>
 #include <time.h>
 
-#include "base/clock.h"
-#include "core/progress.h"
-#include "core/stream.h"
 #include "core/support/counters.h"
+#include "core/transport/progress.h"
+#include "core/transport/stream.h"
 
-enum { SPINS = 100, POLLS_PER_YIELD = 4, POLLS_PER_NAP = 32 };
+enum { SPINS = 100, POLLS_PER_YIELD = 4, POLLS_PER_NAP = 32, POLLS_PER_IDLE_NAP = 2 };
 static const double SLEEP_AFTER = 2e-3;
+static const double SLEEP_AFTER_IN_TRANSFER = 50e-3;
 static const double SHORTEST_NAP = 50e-6;
 static const double LONGEST_NAP = 1e-3;
+static const double LONGEST_IDLE_NAP = 25e-3;
 
 static void (*current_observer)(void);
 static atomic_bool is_interrupted;
@@ -36,29 +37,35 @@ static bool poll(const Wait *wait, int times) {
   return false;
 }
 
-/* A nap is a small share of the time already spent idle, so it adds little to any wait. MPI moves
- * a large transfer only while it is polled, and shows nothing until the end. */
-static void nap(double idle) {
-  double seconds = stream_any_active() ? SHORTEST_NAP : idle / 16;
-  if (seconds > LONGEST_NAP) seconds = LONGEST_NAP;
+/* MPI moves a large transfer only while it is polled, and shows nothing until the end. */
+static void nap(double seconds, double longest) {
+  if (stream_any_active()) longest = SHORTEST_NAP;
+  if (seconds > longest) seconds = longest;
   nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+}
+
+/* Gives up the core, and returns how often to poll afterwards. A nap is a small share of the time
+ * for which nothing has happened, so it adds little to any wait. */
+static int rest(const Wait *wait, double quiet) {
+  if (quiet <= (stream_any_active() ? SLEEP_AFTER_IN_TRANSFER : SLEEP_AFTER)) {
+    sched_yield();
+    return POLLS_PER_YIELD;
+  }
+  nap(quiet / 16, wait->is_idle ? LONGEST_IDLE_NAP : LONGEST_NAP);
+  return wait->is_idle ? POLLS_PER_IDLE_NAP : POLLS_PER_NAP;
 }
 
 static bool wait_slowly(const Wait *wait, double start) {
   double busy_at = start;
-  uint64_t events = progress_events;
+  uint64_t events = counters.events;
   for (;;) {
     if (current_observer) current_observer();
+    progress_idle(true);
     if (wait->hopeless && wait->hopeless(wait->context)) return wait->done(wait->context);
     double now = clock_seconds();
-    if (events != progress_events) busy_at = now;
-    events = progress_events;
-    bool sleepy = !wait->never_sleep && now - busy_at > SLEEP_AFTER;
-    if (sleepy)
-      nap(now - busy_at);
-    else
-      sched_yield();
-    if (poll(wait, sleepy ? POLLS_PER_NAP : POLLS_PER_YIELD)) return true;
+    if (events != counters.events) busy_at = now;
+    events = counters.events;
+    if (poll(wait, rest(wait, now - busy_at))) return true;
   }
 }
 
@@ -97,21 +104,19 @@ int wait_for_request(MPI_Request *request, MPI_Status *status) {
   return context.error;
 }
 
-int wait_for_transfer(MPI_Request *request) {
-  RequestWait context = {request, MPI_STATUS_IGNORE, MPI_SUCCESS};
-  wait_until(&(Wait){.done = request_done, .context = &context, .never_sleep = true});
-  return context.error;
-}
-
 /* Not through wait_until, since a rank that sleeps is not waiting for another. */
 bool wait_for_seconds(double seconds) {
   double end = clock_seconds() + seconds;
+  double busy_at = 0;
   for (;;) {
+    uint64_t events = counters.events;
     progress_drain();
+    progress_idle(false);
     if (current_observer) current_observer();
     if (is_interrupted) return false;
-    double left = end - clock_seconds();
-    if (left <= 0) return true;
-    nap(16 * left);
+    double now = clock_seconds();
+    if (now >= end) return true;
+    if (events != counters.events) busy_at = now;
+    nap(end - now, now - busy_at < SLEEP_AFTER ? SHORTEST_NAP : LONGEST_NAP);
   }
 }

@@ -12,15 +12,13 @@ typedef struct {
   /* Optional, and asked only off the fast path: is there no point in waiting on? */
   bool (*hopeless)(void *context);
   void *context;
-  bool never_sleep; /* the partners are known to be at work on this very transfer */
+  bool is_idle; /* for a person, who will not notice longer naps */
 } Wait;
 
 /* False if the wait was given up. */
 bool wait_until(const Wait *wait);
 /* Returns MPI's error code. */
 int wait_for_request(MPI_Request *request, MPI_Status *status);
-/* The same for a request that all ranks involved are known to be working on. */
-int wait_for_transfer(MPI_Request *request);
 /* False if interrupted. */
 bool wait_for_seconds(double seconds);
 

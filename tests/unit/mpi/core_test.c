@@ -7,37 +7,42 @@
 
 #include <cmocka.h>
 
+#include "core/coll/array_reduce.h"
+#include "core/coll/run.h"
+#include "core/coll/scan.h"
 #include "core/comm/runtime.h"
-#include "core/message.h"
-#include "core/scan.h"
+#include "core/comm/transfer.h"
 #include "core/support/fatal.h"
-#include "core/typed.h"
 
 static Comm *world;
 
-static Description describe(Call *call) {
-  (void)call;
+static Description describe(Collective *collective) {
+  (void)collective;
   return (Description){"test", "here", ""};
 }
 
-static void assert_ends_well(Call *call) {
-  Buffer message = {0};
-  assert_true(call_end(call, &message));
+static void assert_ends_well(Collective *collective) {
+  run_wait(collective);
+  assert_int_equal(0, collective->error.size);
 }
 
 /* Concatenation, whose result shows the order of its operands. */
 typedef struct {
-  Cargo cargo;
+  Collective collective;
+  Operand operand;
+  int root;
+  Reduce reduce;
+  Scan scan;
   Parcel text;
   Buffer delivered;
 } Word;
 
-static Parcel *pack(Cargo *cargo) {
-  return &CONTAINER_OF(cargo, Word, cargo)->text;
+static Parcel *get(Operand *operand) {
+  return &CONTAINER_OF(operand, Word, operand)->text;
 }
 
-static void absorb(Cargo *cargo, Parcel *received, Placement placement) {
-  Buffer *mine = &pack(cargo)->head;
+static void combine(Operand *operand, Parcel *received, Placement placement) {
+  Buffer *mine = &get(operand)->head;
   Buffer joined = {0};
   if (placement == RECEIVED_GOES_RIGHT) buffer_append(&joined, mine->data, mine->size);
   buffer_append(&joined, received->head.data, received->head.size);
@@ -46,14 +51,15 @@ static void absorb(Cargo *cargo, Parcel *received, Placement placement) {
   *mine = joined;
 }
 
-static void deliver(Cargo *cargo, Parcel *result) {
-  buffer_append(&CONTAINER_OF(cargo, Word, cargo)->delivered, result->head.data, result->head.size);
+static void deliver(Operand *operand, Parcel *result) {
+  const Buffer *text = &(result ? result : get(operand))->head;
+  buffer_append(&CONTAINER_OF(operand, Word, operand)->delivered, text->data, text->size);
 }
 
-static Word new_word(int audience, size_t letters) {
-  Word word = {.cargo = {pack, absorb, deliver, audience}};
-  for (size_t i = 0; i < letters; i++) buffer_format(&word.text.head, "%c", 'a' + world->rank);
-  return word;
+static void init_word(Word *word, int root, size_t letters) {
+  *word = (Word){.operand = {get, combine, deliver}, .root = root};
+  for (size_t i = 0; i < letters; i++) buffer_format(&word->text.head, "%c", 'a' + world->rank);
+  run_init(&word->collective, world, "word", describe);
 }
 
 static void assert_spells(Buffer *text, int ranks, size_t letters) {
@@ -62,52 +68,62 @@ static void assert_spells(Buffer *text, int ranks, size_t letters) {
   buffer_free(text);
 }
 
-static void pass_word(int audience, size_t letters, uint16_t flags) {
-  Call call;
-  Word word = new_word(audience, letters);
-  call_begin(&call, world, "pass", describe);
-  call.ballot.flags = flags | BALLOT_NEEDS_VERDICT;
-  tree_pass(&call, &word.cargo);
-  assert_ends_well(&call);
-  bool listens = audience == EVERYONE || audience == world->rank;
-  assert_spells(&word.delivered, listens ? world->size : 0, letters);
-  parcel_free(&word.text);
+static bool reduce_word(Collective *collective) {
+  Word *word = (Word *)collective;
+  return reduce_run(collective, &word->reduce, &word->operand, word->root);
 }
 
-static void a_pass_combines_in_rank_order_for_its_audience_only(void **state) {
+static void reductions_under_way_together_combine_in_rank_order_for_their_roots(void **state) {
   (void)state;
-  for (int audience = EVERYONE; audience < world->size; audience++) {
-    pass_word(audience, 1, 0);
-    pass_word(audience, 1, BALLOT_COMBINES_ONCE);
-    pass_word(audience, RIDE_CAPACITY + 1, 0);
-    pass_word(audience, RIDE_CAPACITY + 1, BALLOT_COMBINES_ONCE);
+  enum { FORMS = 4 };
+  const size_t letters[FORMS] = {1, 1, EAGER_CAPACITY + 1, EAGER_CAPACITY + 1};
+  for (int root = EVERYONE; root < world->size; root++) {
+    Word words[FORMS];
+    for (int i = 0; i < FORMS; i++) {
+      init_word(&words[i], root, letters[i]);
+      words[i].collective.ballot.flags = BALLOT_NEEDS_VERDICT | (i % 2 ? BALLOT_UP_THE_TREE : 0);
+      run_start(&words[i].collective, reduce_word);
+    }
+    for (int turn = 0; turn < FORMS; turn++) {
+      int i = (turn + world->rank) % FORMS;
+      assert_ends_well(&words[i].collective);
+      bool listens = root == EVERYONE || root == world->rank;
+      assert_spells(&words[i].delivered, listens ? world->size : 0, letters[i]);
+      parcel_free(&words[i].text);
+    }
   }
+}
+
+static bool scan_word(Collective *collective) {
+  Word *word = (Word *)collective;
+  return scan_run(collective, &word->scan, &word->operand, SCHEDULE_SCAN);
 }
 
 static void a_scan_combines_the_ranks_up_to_each(void **state) {
   (void)state;
-  Call call;
-  Word word = new_word(EVERYONE, 3);
-  call_begin(&call, world, "scan", describe);
-  assert_true(scan_cargo(&call, SCHEDULE_SCAN, &word.cargo));
-  assert_ends_well(&call);
+  Word word;
+  init_word(&word, EVERYONE, 3);
+  run_start(&word.collective, scan_word);
+  assert_ends_well(&word.collective);
   assert_spells(&word.text.head, world->rank + 1, 3);
 }
 
 static void the_lowest_failure_reaches_every_rank(void **state) {
   (void)state;
-  Call call;
-  call_begin(&call, world, "fail", describe);
+  Word word;
+  Collective *collective = &word.collective;
+  init_word(&word, EVERYONE, 0);
   int lowest = world->size / 2;
-  if (world->rank >= lowest) call_fail(&call, "cause %d", world->rank);
-  Buffer message = {0};
+  if (world->rank >= lowest) collective_fail(collective, "cause %d", world->rank);
+  run_start(collective, reduce_word);
+  run_wait(collective);
   Buffer expected = {0};
-  assert_false(call_end(&call, &message));
   buffer_format(&expected, "here: test failed on rank %d: cause %d", lowest, lowest);
-  assert_int_equal(expected.size, message.size);
-  assert_memory_equal(expected.data, message.data, expected.size);
-  buffer_free(&message);
+  assert_int_equal(expected.size, collective->error.size);
+  assert_memory_equal(expected.data, collective->error.data, expected.size);
+  run_free(collective);
   buffer_free(&expected);
+  parcel_free(&word.text);
 }
 
 /* Composes the maps x -> a x + b, with a and b in the halves of an element: it does not commute. */
@@ -117,9 +133,9 @@ static uint64_t compose(uint64_t first, uint64_t second) {
          (uint32_t)(scale * (uint32_t)first + (uint32_t)second);
 }
 
-static void compose_all(Typed *typed, void *out, const void *left, const void *right,
+static void compose_all(ArrayReduction *reduction, void *out, const void *left, const void *right,
                         size_t count) {
-  (void)typed;
+  (void)reduction;
   for (size_t i = 0; i < count; i++)
     ((uint64_t *)out)[i] = compose(((const uint64_t *)left)[i], ((const uint64_t *)right)[i]);
 }
@@ -128,16 +144,26 @@ static uint64_t element_of(int rank, size_t index) {
   return (uint64_t)(2 * rank + 3) << 32 | (index + 7 * (size_t)rank);
 }
 
-static void reduce_in_place(int audience, size_t count) {
+typedef struct {
+  Collective collective;
+  ArrayReduction arrays;
+} Elements;
+
+static bool reduce_elements(Collective *collective) {
+  return array_reduce_run(&((Elements *)collective)->arrays);
+}
+
+static void reduce_in_place(int root, size_t count) {
   uint64_t *elements = allocate_or_abort(count * sizeof(uint64_t));
   for (size_t i = 0; i < count; i++) elements[i] = element_of(world->rank, i);
-  bool listens = audience == EVERYONE || audience == world->rank;
-  Typed typed = {DTYPE_UINT64, count,         elements,   listens ? elements : NULL,
-                 NULL,         BUILTIN_COUNT, compose_all};
-  Call call;
-  call_begin(&call, world, "reduce", describe);
-  typed_reduce(&call, &typed, audience);
-  assert_ends_well(&call);
+  bool listens = root == EVERYONE || root == world->rank;
+  Elements all = {.arrays = {&all.collective, SCHEDULE_REDUCE, root, DTYPE_UINT64,
+                             count * sizeof(uint64_t), (char *)elements,
+                             listens ? (char *)elements : NULL, .builtin = BUILTIN_COUNT,
+                             .combine = compose_all}};
+  run_init(&all.collective, world, "reduce", describe);
+  run_start(&all.collective, reduce_elements);
+  assert_ends_well(&all.collective);
   for (size_t i = 0; i < count; i++) {
     uint64_t expected = element_of(listens ? 0 : world->rank, i);
     for (int rank = 1; listens && rank < world->size; rank++)
@@ -149,33 +175,33 @@ static void reduce_in_place(int audience, size_t count) {
 
 static void halving_keeps_the_order_over_several_slabs(void **state) {
   (void)state;
-  for (int audience = EVERYONE; audience < world->size; audience++)
-    reduce_in_place(audience, (size_t)world->size * TYPED_PIECE / sizeof(uint64_t) + 1);
+  for (int root = EVERYONE; root < world->size; root++)
+    reduce_in_place(root, (size_t)world->size * ARRAY_PIECE / sizeof(uint64_t) + 1);
 }
 
 static void a_released_send_goes_on_without_its_memory(void **state) {
   (void)state;
-  enum { BYTES = 3 * RIDE_CAPACITY };
+  enum { BYTES = 3 * EAGER_CAPACITY };
   char *bytes = memset(allocate_or_abort(BYTES), 'a' + world->rank, BYTES);
-  Message send = {0};
-  parcel_add_piece(&send.parcel, bytes, BYTES);
-  message_send(&send, world, (world->rank + 1) % world->size, 5, false);
-  message_release(&send);
+  Transfer send = {.operation.kind = &transfer_kind};
+  parcel_add_piece(&send.payload, bytes, BYTES);
+  transfer_send(&send, world, (world->rank + 1) % world->size, 5, 0);
+  transfer_release(&send);
   free(memset(bytes, 0, BYTES));
-  Message receive = {0};
+  Transfer receive = {.operation.kind = &transfer_kind};
   Absence absence;
-  message_receive(&receive, world, ANY, ANY);
-  assert_true(message_wait(&receive, &absence));
-  Span piece = *parcel_pieces(&receive.arrival->parcel);
+  transfer_receive(&receive, world, ANY, ANY);
+  assert_true(operation_wait(&receive.operation, &absence));
+  Span piece = *parcel_pieces(&receive.message->payload);
   assert_int_equal(BYTES, piece.size);
   assert_int_equal('a' + (world->rank + world->size - 1) % world->size,
                    ((char *)piece.data)[BYTES - 1]);
-  message_release(&receive);
+  transfer_release(&receive);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_pass_combines_in_rank_order_for_its_audience_only),
+      cmocka_unit_test(reductions_under_way_together_combine_in_rank_order_for_their_roots),
       cmocka_unit_test(a_scan_combines_the_ranks_up_to_each),
       cmocka_unit_test(the_lowest_failure_reaches_every_rank),
       cmocka_unit_test(halving_keeps_the_order_over_several_slabs),

@@ -1,0 +1,7 @@
+#include "binding/call/observer.h"
+
+const Observer *observer_current;
+
+void observer_set(const Observer *observer) {
+  observer_current = observer;
+}

@@ -1,0 +1,36 @@
+/* Anything that a call waits for and that other ranks must bring about: a send, a receive, a probe,
+ * a collective, one of several requests. Waiting for one ends with proof that it is hopeless, and
+ * takes part in the search for deadlocks. */
+#ifndef MPILUA_CORE_COMM_OPERATION_H
+#define MPILUA_CORE_COMM_OPERATION_H
+
+#include "core/comm/stuck.h"
+
+typedef struct {
+  const struct OperationKind *kind;
+} Operation;
+
+typedef struct OperationKind {
+  bool (*is_done)(Operation *operation);
+  /* Optional, and asked again and again in the slow path of a wait. */
+  bool (*is_hopeless)(Operation *operation, Absence *absence);
+  /* Optional; without it the wait never counts as stuck. As in StuckWait. */
+  bool (*add_partners)(Operation *operation, Partners *partners);
+} OperationKind;
+
+static inline bool operation_is_done(Operation *operation) {
+  return operation->kind->is_done(operation);
+}
+
+static inline bool operation_is_hopeless(Operation *operation, Absence *absence) {
+  return operation->kind->is_hopeless && operation->kind->is_hopeless(operation, absence);
+}
+
+static inline bool operation_add_partners(Operation *operation, Partners *partners) {
+  return operation->kind->add_partners && operation->kind->add_partners(operation, partners);
+}
+
+/* False if the wait was given up; the operation is then still pending. */
+bool operation_wait(Operation *operation, Absence *absence);
+
+#endif

@@ -1,0 +1,3 @@
+#include "core/transport/envelope.h"
+
+const EnvelopeHandler *envelope_handlers;
