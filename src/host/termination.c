@@ -106,6 +106,7 @@ int termination_lua_execute(lua_State *L) {
   errno = posix_spawn(&child, "/bin/sh", NULL, NULL, words, environ);
   int status = 0;
   if (errno || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) return luaL_execresult(L, -1);
+  interrupt_poll(); /* a loop of commands uses hardly any processor time of its own */
   errno = 0;
   return luaL_execresult(L, status);
 }

@@ -95,8 +95,8 @@ static bool ask_main_thread(void) {
 static void describe_self(Buffer *reports) {
   Activity now;
   bool is_waiting = look(&now) >= 0;
-  Position own = {.awaited = is_waiting ? counters.awaited : AWAITED_UNKNOWN};
   bool is_located = ask_main_thread();
+  Position own = {.awaited = is_waiting ? counters.awaited : AWAITED_UNKNOWN};
   if (is_waiting)
     snprintf(own.text, sizeof own.text, "waiting in %s at %s", now.last.name, now.last.place);
   else if (*now.last.name)

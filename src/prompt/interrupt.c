@@ -70,7 +70,7 @@ static void return_hook(lua_State *L) {
   if (lua_gethook(L) == on_hook) lua_sethook(L, borrowed.function, borrowed.mask, borrowed.count);
 }
 
-static void on_wait(void) {
+void interrupt_poll(void) {
   if (!is_due && !(is_periodic && clock_seconds() > last_at + PERIOD)) return;
   if (running) return_hook(running);
   call_handlers((Interrupt){0});
@@ -197,7 +197,7 @@ void interrupt_open(lua_State *L) {
   if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &period_timer) != 0 ||
       timer_create(CLOCK_MONOTONIC, &event, &force_timer) != 0)
     luaL_error(L, "cannot create a timer: %s", strerror(errno));
-  wait_set_observer(on_wait);
+  wait_set_observer(interrupt_poll);
   pthread_atfork(NULL, NULL, interrupt_close);
 }
 

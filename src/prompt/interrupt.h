@@ -30,6 +30,9 @@ void interrupt_add_handler(InterruptHandler handler);
  * `borrows_hooks`, not in Lua code that runs under a hook of the script's own. */
 void interrupt_periodically(bool borrows_hooks);
 
+/* Calls the handlers if an interrupt is due, as a wait does. */
+void interrupt_poll(void);
+
 /* These two are safe in signal handlers and other threads. The second, which is for a job that is
  * about to end, forces the interrupt if no safe point comes within half a second. */
 void interrupt_request(void);

@@ -67,7 +67,7 @@ describe("an uncaught error", function()
   end)
 
   it("leaves the files of ranks that wait or run Lua complete", function()
-    local job = run(6, [[
+    local job = run(7, [[
       local rank = world.rank
       FILE = io.open("log" .. rank, "w"):write("data")
       world:barrier()
@@ -76,9 +76,10 @@ describe("an uncaught error", function()
       if rank == 3 then while true do end end
       if rank == 4 then coroutine.wrap(function() while true do end end)() end
       if rank == 5 then while true do mpi.self:barrier() end end
+      if rank == 6 then while true do os.execute "sleep 0.05" end end
       world:recv()]])
     assert.same({ 1, { "rank 1: job.lua:4: boom" } }, { job.status, messages(job) })
-    for rank = 0, 5 do assert.equal("data", launch.read(job.folder .. "/log" .. rank)) end
+    for rank = 0, 6 do assert.equal("data", launch.read(job.folder .. "/log" .. rank)) end
   end)
 
   it("may be a lack of memory", function()
