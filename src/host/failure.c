@@ -47,7 +47,8 @@ static Position position = {.text = "failed",
                             .awaited = AWAITED_UNKNOWN}; /* where this rank has stopped */
 static Buffer positions;                                 /* of those that have answered */
 static int answers;
-static bool is_stopped; /* by another rank */
+static bool is_of_the_job; /* the message is about no rank in particular */
+static bool is_stopped;    /* by another rank */
 static volatile sig_atomic_t reported_status;
 
 static void flush_all(void) {
@@ -139,7 +140,7 @@ static void elect_reporter(void) {
 static void print_group(ReportGroup group) {
   const Report *report = group.reports;
   Buffer ranks = {0};
-  if (job.size > 1) reports_name_ranks(&ranks, group);
+  if (job.size > 1 && !is_of_the_job) reports_name_ranks(&ranks, group);
   fprintf(stderr, "mpilua: %s%s%s\n%s%s", ranks.size ? (char *)ranks.data : "",
           ranks.size ? ": " : "", report->summary, report->detail, *report->detail ? "\n" : "");
   buffer_free(&ranks);
@@ -238,7 +239,13 @@ static void stop_if_told(Interrupt interrupt) {
   end_job(false);
 }
 
+static void report_for_core(const char *message) {
+  is_of_the_job = true;
+  failure_end_job(STATUS_ERROR, message, "");
+}
+
 void failure_listen(void) {
+  fatal_set_reporter(report_for_core);
   if (job.size == 1) return;
   interrupt_add_handler(stop_if_told);
   interrupt_periodically(false);

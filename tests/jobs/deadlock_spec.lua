@@ -65,6 +65,16 @@ describe("a deadlock ends the job with a report:", function()
   end)
 end)
 
+describe("a deadlock", function()
+  it("leaves the ranks' files complete", function()
+    local job = scripted.run { ranks = 3, env = QUICKLY, script = [[
+      FILE = io.open("log" .. world.rank, "w"):write("data")
+      world:recv()]] }
+    assert.matches("^mpilua: deadlock", job.stderr)
+    for rank = 0, 2 do assert.equal("data", launch.read(job.folder .. "/log" .. rank)) end
+  end)
+end)
+
 describe("a deadlock inside comm:try", function()
   it("fails the innermost scope, names its lowest stuck rank, and the job goes on", function()
     scripted.succeed { ranks = 5, env = QUICKLY, script = [[

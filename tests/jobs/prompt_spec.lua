@@ -33,6 +33,17 @@ local function sitting(job, examples)
   end
 end
 
+describe("collectives and deadlocks", function()
+  sitting({ options = { "-n", 3 } }, {
+    { "a request outlives its statement", "r = world:iallreduce(world.rank, mpi.SUM)\nr:wait()",
+      "[0-2] 3\n" },
+    { "ranks may start one in different statements",
+      ":on 0 r = world:ibcast(7)\n:on 1-2 r = world:ibcast()\nr:wait()", "[0-2] 7\n" },
+    { "a deadlock fails only its statement", "world:recv((world.rank + 1) % 3)\nworld:bcast(1)",
+      like = ".*deadlock.*rank 2: waiting in recv at %S+ for rank 0\n.*%[0%-2%] 1\n" },
+  })
+end)
+
 describe("results", function()
   sitting({}, {
     { "fold when equal", "world:allreduce(world.rank, mpi.SUM)", "[0-3] 6\n" },

@@ -268,7 +268,7 @@ describe("the front end", function()
     end
     local before = ticks()
     os.execute("sleep 1")
-    assert.is_true(ticks() - before <= 20, "one spinning rank would take 100 ticks")
+    assert.is_true(ticks() - before <= 8, "one spinning rank would take 100 ticks")
   end)
 
   for _, signal in ipairs { "KILL", "HUP" } do

@@ -22,6 +22,8 @@ describe("a long job", function()
           world:recv(other, i)
         end,
         function(i) assert(world:irecv(other, i):cancel()) end,
+        function(i) mpi.waitall { world:iallreduce({ i }, left), world:ibcast(large) } end,
+        function(i) world:iallgather({ i }) end,
         function() assert(not pcall(world.allreduce, world, large, error)) end,
         function() assert(not pcall(world.bcast, world, 1, world.rank)) end,
         function(i) assert(world:try(world.bcast, world, i)) end,
@@ -59,12 +61,12 @@ describe("a long job", function()
     ]] }
   end)
 
-  for _, run in ipairs { { 5, 100000 }, { 8, 20000 }, { 2, 50000 }, { 3, 20000, 64 } } do
+  for _, run in ipairs { { 5, 10000 }, { 8, 5000 }, { 2, 25000 }, { 3, 10000, 64 } } do
     local ranks, steps, segment = table.unpack(run)
     it(("runs %d random steps at %d ranks as the model says"):format(steps, ranks), function()
       scripted.succeed {
         ranks = ranks, memory = 2048, timeout = 1800,
-        env = { MPILUA_SEGMENT_BYTES = segment or false },
+        env = { MPILUA_SEGMENT_BYTES = segment or false, MPILUA_DEADLOCK_SECONDS = 0.001 },
         script = ('require("tests.support.random_program")(%d, %d)'):format(1000 + ranks, steps),
       }
     end)

@@ -3,6 +3,7 @@ local lab = require "mpilua.lab"
 local mpi = require "mpilua"
 local reload = require "mpilua.prompt.reload"
 local show = require "mpilua.show"
+local try_parent = require("mpilua.internal").try_parent
 local sources = require "mpilua.prompt.sources"
 
 ---Plain data, so that it can always be sent to rank 0.
@@ -99,16 +100,17 @@ end
 ---Collective.
 ---@param native mpilua.PromptNative
 ---@param world mpilua.Comm
+---@param private mpilua.Comm for the scope, so that a statement may leave a collective half started
 ---@param statement mpilua.PromptStatement
 ---@return mpilua.PromptOutcome
-return function(native, world, statement)
+return function(native, world, private, statement)
   local outcome, results = {}, nil
   local function note(raised)
     if not outcome.frames then outcome.frames, outcome.follows = user_frames(), native.doomed() end
     outcome.error = error_text(raised)
     return outcome.error
   end
-  local interrupted, succeeded, failure, culprit = native.watch(world.try, world, function()
+  local interrupted, succeeded, failure, culprit = native.watch(try_parent, private, function()
     local returned, value = native.stoppable(note, run, native, world, statement, outcome)
     if not returned then error(value, 0) end
     results = value

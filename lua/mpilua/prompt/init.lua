@@ -27,6 +27,7 @@ local LOCAL_HINT = "hint: a local lasts for one statement; leave out 'local' to 
 ---@param preamble string Lua code that does what the command line did before the prompt
 return function(native, mpi, comm, preamble)
   local world = mpi.world
+  local private = require("mpilua.internal").private(world)
   rawset(_G, "mpi", mpi)
   rawset(_G, "world", world)
   for _, name in ipairs { "ops", "lab" } do
@@ -46,7 +47,7 @@ return function(native, mpi, comm, preamble)
     native.wake()
     statement = comm:bcast(statement)
     if statement.quit then return end
-    local outcome = execute(native, world, statement)
+    local outcome = execute(native, world, private, statement)
     native.end_output(mark)
     local outcomes = comm:gather(outcome)
     if session and outcomes then

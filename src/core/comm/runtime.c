@@ -77,6 +77,7 @@ static void buffer_lines(void) {
 
 static void start_mpi(int thread_level) {
   int provided = 0;
+  hydra_prepare();
   MPI_Init_thread(NULL, NULL, thread_level, &provided);
   hydra_tidy_up();
   owns_mpi = true;
