@@ -77,6 +77,32 @@ describe("reduce_by_key", function()
     end)
   end)
 
+  it("lets the operator return the same table or array each time", function()
+    local scratch, array = { pair = {} }, mpi.array("int64", { 0 })
+    local function make(rank)
+      local map = {}
+      for i = 1, 20 do map[i] = { pair = { i, rank }, array = mpi.array("int64", { i }) } end
+      return map
+    end
+    check(world, make, function(a, b)
+      scratch.pair[1], array[1], scratch.array = 0, a.array[1] + b.array[1], array
+      scratch.pair[1], scratch.pair[2] = a.pair[1] + b.pair[1], b.pair[2]
+      return scratch
+    end)
+  end)
+
+  ranks.several(it)("keeps classes, cycles and registered values in a result", function()
+    local Class, Unit = {}, {}
+    mpi.register("reduce_by_key_spec.Unit", Unit)
+    for _, value in pairs(world:reduce_by_key({ {}, {}, {} }, function()
+      local object = setmetatable({ unit = Unit }, Class)
+      object.itself = object
+      return object
+    end)) do
+      assert.is_true(getmetatable(value) == Class and value.itself == value and value.unit == Unit)
+    end
+  end)
+
   it("counts 1 and 1.0 as one key", function()
     local key = world.rank % 2 == 0 and 1.0 or 1
     expect.same({ world.size }, whole(world, world:reduce_by_key({ [key] = 1 }, mpi.SUM)))

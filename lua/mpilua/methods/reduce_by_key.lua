@@ -38,6 +38,28 @@ local function sorted_keys(map)
   return keys
 end
 
+-- Unlike mpi.copy, this keeps each table's own metatable. What is registered, or has a finalizer,
+-- stays the one it is.
+local function clone(value, clones)
+  if mpi.isarray(value) then return value:copy() end
+  if type(value) ~= "table" or helpers.name_of(value) then return value end
+  local metatable = debug.getmetatable(value)
+  if metatable and rawget(metatable, "__gc") then return value end
+  if clones[value] then return clones[value] end
+  local copy = {}
+  clones[value] = copy
+  for key, field in next, value do
+    copy[key] = IMMUTABLE[type(field)] and field or clone(field, clones)
+  end
+  return setmetatable(copy, metatable)
+end
+
+-- What is neither operand may be a table that the operator fills anew in its next call.
+local function own_result(result, left, right)
+  if rawequal(result, left) or rawequal(result, right) then return result end
+  return clone(result, {})
+end
+
 local function reduce_part(result, part, op, is_builtin)
   local key
   local ok, err = pcall(function()
@@ -49,8 +71,12 @@ local function reduce_part(result, part, op, is_builtin)
         right, part[index + 1] = mpi.copy(right), false
       end
       if left ~= nil then
-        right = op(left, right)
-        if right == nil then error("the operator returned nil", 0) end
+        local value = op(left, right)
+        if value == nil then error("the operator returned nil", 0) end
+        if not is_builtin and not IMMUTABLE[type(value)] then
+          value = own_result(value, left, right)
+        end
+        right = value
       elseif is_builtin then
         helpers.operator_check_operand(op, right)
       end
