@@ -54,13 +54,4 @@ function shared_file.write_list(comm, name, path, pieces)
   shared_file.write_runs(comm, name, path, size > 0 and { run } or {})
 end
 
----As `write_list`, with the pieces as arguments.
----@param comm mpilua.Comm
----@param name string
----@param path string
----@param ... string|mpilua.Array
-function shared_file.write(comm, name, path, ...)
-  shared_file.write_list(comm, name, path, { ... })
-end
-
 return shared_file

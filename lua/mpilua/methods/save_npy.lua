@@ -52,5 +52,5 @@ return function(comm, path, rows, options)
   shared_file.agree(comm, "save_npy", path, failure)
   local whole = comm:allreduce({ dtype = rows.dtype, shape = rows.shape, rank = comm.rank }, join)
   local header = step.run(comm, "save_npy", make_header, rows, whole)
-  shared_file.write(comm, "save_npy", path, comm.rank == 0 and header or "", rows)
+  shared_file.write_list(comm, "save_npy", path, { comm.rank == 0 and header or "", rows })
 end
