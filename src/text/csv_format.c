@@ -25,8 +25,8 @@ static bool is_formula(const char *text, size_t size) {
   return at != text + size;
 }
 
-/* Any of the usual separators gets quotes: a spreadsheet in another locale splits at its own, and
- * could so find a formula inside a field. So does text with a zero byte, where strcspn stops. */
+/* Any of the usual separators gets quotes, so that a reader can tell which is the file's. So does
+ * text with a zero byte, where strcspn stops. */
 static bool needs_quotes(const char *text, size_t size, char separator) {
   const char special[] = {separator, ',', ';', '\t', '|', '"', '\r', '\n', '\0'};
   return size > 0 && (strcspn(text, special) < size || text[0] == ' ' || text[size - 1] == ' ');
@@ -55,7 +55,9 @@ static bool add_field(lua_State *L, luaL_Buffer *line, char separator) {
   if (type == LUA_TNIL) return true;
   if (type == LUA_TBOOLEAN)
     size = strlen(text = lua_toboolean(L, FIELD) ? "true" : "false");
-  else if (type == LUA_TNUMBER && !lua_isinteger(L, FIELD))
+  else if (lua_isinteger(L, FIELD))
+    size = numeral_of_integer(lua_tointeger(L, FIELD), numeral);
+  else if (type == LUA_TNUMBER)
     size = numeral_of_float(lua_tonumber(L, FIELD), separator == ';', numeral);
   else if (!(text = lua_tolstring(L, FIELD, &size)))
     return false;

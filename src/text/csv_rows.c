@@ -24,7 +24,7 @@ typedef struct {
   size_t width;
   int wanted; /* how many fields a row's table gets */
   bool are_lists;
-  Notation notation;
+  Notation floats, integers;
   Buffer missing; /* of Spans */
 } Rows;
 
@@ -77,8 +77,8 @@ static const char *push_string(lua_State *L, const Rows *rows, const CsvField *f
 static const char *push_number(lua_State *L, const Rows *rows, char kind, Span text) {
   double number;
   int64_t integer;
-  NumeralFault fault = kind == NUMBER ? numeral_to_float(&rows->notation, text, &number)
-                                      : numeral_to_integer(&rows->notation, text, &integer);
+  NumeralFault fault = kind == NUMBER ? numeral_to_float(&rows->floats, text, &number)
+                                      : numeral_to_integer(&rows->integers, text, &integer);
   if (fault) return numeral_fault_names[fault];
   if (kind == NUMBER)
     lua_pushnumber(L, number);
@@ -163,7 +163,9 @@ static void read_layout(lua_State *L, Rows *rows) {
   rows->wanted = 0;
   for (const char *kind = rows->kinds; *kind; kind++)
     rows->wanted += *kind != UNWANTED && *kind != NAMELESS;
-  rows->notation = (Notation){*(char *)text_field(L, "decimal").data, text_field(L, "thousands")};
+  Span thousands = text_field(L, "thousands");
+  rows->floats = (Notation){*(char *)text_field(L, "decimal").data, thousands};
+  rows->integers = (Notation){*(char *)text_field(L, "integer_decimal").data, thousands};
   read_missing(L, rows);
   rows->are_lists = lua_getfield(L, -1, "names") == LUA_TNIL;
   lua_replace(L, NAMES);

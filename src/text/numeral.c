@@ -24,6 +24,8 @@ typedef struct {
   const char *at, *end;
 } Cursor;
 
+__extension__ typedef unsigned __int128 Wide;
+
 static bool take(Cursor *cursor, char byte) {
   bool is_there = cursor->at < cursor->end && *cursor->at == byte;
   cursor->at += is_there;
@@ -110,19 +112,23 @@ static NumeralFault parse_word(Span text, double *value) {
   return is_infinite || is_word(cursor, "nan") ? NUMERAL_SOUND : NUMERAL_MALFORMED;
 }
 
+static uint64_t power_of_five(int exponent) {
+  uint64_t power = 1;
+  while (exponent-- > 0) power *= 5;
+  return power;
+}
+
 /* Quicker than strtod, for the numerals that programs write. 10^n is 5^n 2^n, and here the
  * digits and 5^n each fit 64 bits. Their product is then exact in 128, and their quotient has more
  * bits than a float, with the last set for a remainder. So the one conversion rounds correctly. */
 static bool convert_quickly(const Decimal *decimal, double *value) {
-  __extension__ typedef unsigned __int128 Wide;
   enum { MOST_DIGITS = 19, LARGEST_POWER = 27 };
   int exponent = decimal->exponent;
   if (decimal->count > MOST_DIGITS || abs(exponent) > LARGEST_POWER) return false;
   uint64_t digits = 0;
-  uint64_t power = 1;
+  uint64_t power = power_of_five(abs(exponent));
   for (int i = 0; i < decimal->count; i++)
     digits = 10 * digits + (uint64_t)(decimal->digits[i] - '0');
-  for (int i = 0; i < abs(exponent); i++) power *= 5;
   if (exponent >= 0 || digits == 0) {
     *value = ldexp((double)((Wide)digits * power), exponent);
     return true;
@@ -146,13 +152,21 @@ NumeralFault numeral_to_float(const Notation *notation, Span text, double *value
   return isinf(*value) ? NUMERAL_OUT_OF_RANGE : NUMERAL_SOUND;
 }
 
+/* Excel saves a long identifier as it shows it, from 12 digits on: 1.23457E+11, or 4E+15. R and
+ * pandas may hold one as a float, which has 15 digits for certain: 1.2345678901234568e+18. */
+static bool is_rounded(const Decimal *decimal) {
+  enum { DIGITS_THAT_EXCEL_SHOWS = 11 };
+  int whole_digits = decimal->count + decimal->exponent;
+  if (decimal->exponent_letter == 'e') return decimal->count > 1 && whole_digits > DBL_DIG;
+  return decimal->exponent_letter == 'E' && decimal->exponent > 0 &&
+         (decimal->count > 1 || whole_digits > DIGITS_THAT_EXCEL_SHOWS);
+}
+
 NumeralFault numeral_to_integer(const Notation *notation, Span text, int64_t *value) {
   Decimal decimal;
   NumeralFault fault = parse(notation, text, &decimal);
   if (fault) return fault;
-  /* Excel saves a long identifier as it shows it: 1.23457E+11. */
-  if (decimal.exponent_letter == 'E' && decimal.count > 1 && decimal.exponent > 0)
-    return NUMERAL_ROUNDED;
+  if (is_rounded(&decimal)) return NUMERAL_ROUNDED;
   int whole_digits = decimal.count + decimal.exponent;
   for (int i = whole_digits < 0 ? 0 : whole_digits; i < decimal.count; i++)
     if (decimal.digits[i] != '0') return NUMERAL_NOT_WHOLE;
@@ -166,8 +180,41 @@ NumeralFault numeral_to_integer(const Notation *notation, Span text, int64_t *va
   return NUMERAL_SOUND;
 }
 
+/* Writes `digits` with a point before the last `decimals` of them, less the zeros that end those.
+ */
+static size_t print_fixed(bool is_negative, uint64_t digits, int decimals,
+                          char text[NUMERAL_ROOM]) {
+  for (; decimals > 0 && digits % 10 == 0; decimals--) digits /= 10;
+  char *end = text + NUMERAL_ROOM;
+  char *at = end;
+  *--at = '\0';
+  for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+    if (place == decimals && place > 0) *--at = '.';
+    *--at = (char)('0' + digits % 10);
+  }
+  if (is_negative) *--at = '-';
+  memmove(text, at, (size_t)(end - at));
+  return (size_t)(end - at) - 1;
+}
+
+size_t numeral_of_integer(int64_t value, char text[NUMERAL_ROOM]) {
+  return print_fixed(value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, 0, text);
+}
+
+/* Several times as quick as snprintf, for the floats that need no exponent. Such a float times
+ * 10^decimals is its mantissa times 5^decimals, which is exact in 128 bits, shifted right. */
+static size_t print_quickly(double value, int digits, char text[NUMERAL_ROOM]) {
+  int exponent;
+  uint64_t mantissa = (uint64_t)ldexp(frexp(fabs(value), &exponent), DBL_MANT_DIG);
+  int decimals = digits - 1 - (int)floor(log10(fabs(value)));
+  int shift = DBL_MANT_DIG - exponent - decimals;
+  Wide doubled = (Wide)mantissa * power_of_five(decimals) >> (shift - 1);
+  return print_fixed(value < 0, (uint64_t)(doubled + 1) / 2, decimals, text);
+}
+
 /* Puts a point in the place of the locale's decimal mark, which may take several bytes. */
 static size_t print_float(double value, int digits, char text[NUMERAL_ROOM]) {
+  if (fabs(value) >= 1e-4 && fabs(value) < 1e14) return print_quickly(value, digits, text);
   size_t size = (size_t)snprintf(text, NUMERAL_ROOM, "%.*g", digits, value);
   char *mark = text + strspn(text, "-0123456789");
   if (*mark == '\0' || *mark == 'e') return size;

@@ -28,6 +28,9 @@ NumeralFault numeral_to_integer(const Notation *notation, Span text, int64_t *va
 
 enum { NUMERAL_ROOM = 48 };
 
+/* Returns the length. */
+size_t numeral_of_integer(int64_t value, char text[NUMERAL_ROOM]);
+
 /* Writes the fewest of 15 to 17 digits that read back as `value`, with a point or an exponent, and
  * returns the length. `avoids_doubt` makes 1.234 into 1.2340, which nobody takes for 1234. */
 size_t numeral_of_float(double value, bool avoids_doubt, char text[NUMERAL_ROOM]);

@@ -1,5 +1,6 @@
 #include "text/signature.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define WIDE(encoding) "is " encoding "; give the option encoding = \"" encoding "\""
@@ -9,7 +10,7 @@
 enum { SHORTEST_CUT = 4, TAR_MAGIC_OFFSET = 257 };
 
 typedef struct {
-  const char *bytes; /* '?' stands for any byte; NULL ends a list */
+  const char *bytes; /* '?' stands for any digit; NULL ends a list */
   size_t size;
   const char *meaning;
 } Signature;
@@ -43,7 +44,9 @@ static const Signature objections[] = {
 static bool starts_with(const unsigned char *head, size_t size, const Signature *signature) {
   if (size < signature->size && size < SHORTEST_CUT) return false;
   for (size_t i = 0; i < signature->size && i < size; i++)
-    if (signature->bytes[i] != '?' && (unsigned char)signature->bytes[i] != head[i]) return false;
+    if (signature->bytes[i] == '?' ? !isdigit(head[i])
+                                   : (unsigned char)signature->bytes[i] != head[i])
+      return false;
   return true;
 }
 

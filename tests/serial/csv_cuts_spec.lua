@@ -82,6 +82,14 @@ describe("csv", function()
     assert.equal(10000, found)
   end)
 
+  it("leaves a long first row to the rank that has it", function()
+    local path = folder .. "/input.csv"
+    launch.write(path, 'a,b\n"' .. ("x\n"):rep(1000000) .. '",1,\n' .. ("y,2,\n"):rep(400000))
+    local before = bytes_read()
+    read.plan(30, 40, path)
+    assert.is_true(bytes_read() - before < 100000 + 20000)
+  end)
+
   it("writes floats that read back equal", function()
     math.randomseed(3)
     local path, rows = folder .. "/input.csv", { { x = 1.7976931348623157e308 } }
@@ -93,6 +101,21 @@ describe("csv", function()
     launch.write(path,
       table.concat(format.pieces(rows, { columns = { "x", "y" }, separator = ";" }, true)))
     expect.same(rows, csv.rows(2, path, { columns = { x = "number" } }))
+  end)
+
+  it("writes numbers in as few digits as read back equal", function()
+    local function line(x)
+      return format.pieces({ { x = x } }, { columns = { "x" }, separator = "," }, false)[1]
+    end
+    for _, text in ipairs { "0", "-10", "9223372036854775807", "0.1", "-0.0", "100.0", "0.0001",
+      "1e-05", "0.30000000000000004", "999.9999999999999", "99999999999999.98", "1e+15" } do
+      assert.equal(text .. "\n", line(tonumber(text)))
+    end
+    math.randomseed(4)
+    for _ = 1, 3000 do
+      local x = (math.random() - 0.5) * 10.0 ^ math.random(-5, 16)
+      assert(tonumber(line(x)) == x, line(x))
+    end
   end)
 
   it("writes what Python reads", function()

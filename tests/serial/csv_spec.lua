@@ -146,14 +146,17 @@ describe("csv's numbers", function()
   it("are integers, exactly", function()
     for text, value in pairs { ["007"] = 7, ["9223372036854775807"] = math.maxinteger,
       ["-9223372036854775808"] = math.mininteger, ["9007199254740993.0"] = (1 << 53) + 1,
-      ["1e+05"] = 100000, ["1.50e1"] = 15, ["0e999"] = 0 } do
+      ["1e+05"] = 100000, ["1.50e1"] = 15, ["0e999"] = 0, ["1E3"] = 1000,
+      ["1.25e+14"] = 125000000000000, ["2.000"] = 2 } do
       reads(value, "integer", ",", text)
     end
     refused("out of range", "integer", ",", "9223372036854775808")
     refused("out of range", "integer", ",", "1e19")
     refused("not a whole number", "integer", ",", "4.0000000000000000001")
     refused("not a whole number", "integer", ",", "5e-9")
-    refused("digits are lost", "integer", ",", "1.23457E+11")
+    for _, text in ipairs { "1.23457E+11", "1E+11", "4E+15", "1.2345678901234568e+16" } do
+      refused("digits are lost", "integer", ",", text)
+    end
     refused("is not an integer", "integer", ",", "nan")
   end)
 
@@ -161,7 +164,11 @@ describe("csv's numbers", function()
     for _, text in ipairs { "1,234", "1.234", "-100.000", "1.234,5", "1 234" } do
       refused("decimal and thousands", "number", ";", text)
     end
-    refused("decimal and thousands", "integer", ";", "1.000")
+    for separator in (";\t|"):gmatch(".") do
+      refused("decimal and thousands", "integer", separator, "2.000")
+      reads(2, "integer", separator, "2.0")
+    end
+    refuses("n\n2.000", { columns = { n = "integer" } }, "decimal and thousands")
     refused("decimal and thousands", "number", ",", "1,234")
     refused("decimal and thousands", "number", "\t", "1,5")
     refused("decimal and thousands", "number", ";", "1.5", { decimal = "," })
@@ -223,6 +230,10 @@ describe("a broken csv file", function()
     refuses("a,b,c\n1,5,x,\n2,y,z\n", nil, "line 3")
     refuses("a,b,\n1,2\n1,5,2\n", { columns = { a = "integer", b = "integer" } }, "line 3")
     refuses("a,b\n1,2,\n1,5,2\n", { columns = { a = "integer", b = "integer" } }, "line 3")
+  end)
+
+  it("names R's row names as a cause of longer rows", function()
+    refuses('"a"\t"b"\r\n"1"\t4\t5\r\n', { columns = { a = "integer" } }, "row.names = FALSE")
   end)
 
   it("gives the ranks after a stray quote no rows, rather than wrong ones", function()

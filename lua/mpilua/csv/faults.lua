@@ -36,6 +36,9 @@ end
 local function length(fault)
   local layout = fault.layout
   local advice = fault.position > layout.width and "; a field that holds it needs quotes" or ""
+  if layout.names and fault.position == layout.width + 1 and fault.offset <= layout.body + 1 then
+    advice = advice .. "; if it starts with a row name, give R's write.table row.names = FALSE"
+  end
   if not fault.settings.wanted then
     advice = advice .. "; if the file has title rows, give the option columns"
   end
@@ -60,7 +63,7 @@ local CAUSES = {
   out_of_range = about_text 'is out of range; read the column as "string"',
   not_whole = about_text('is not a whole number; read the column as "number", or '
     .. NUMERAL_MARKS),
-  rounded = about_text('is how a spreadsheet rounds a long integer, whose digits are lost; read '
+  rounded = about_text('is how programs round a long integer, whose digits are lost; read '
     .. 'the column as "number" if that will do'),
   nameless = about_text("is in a column that has no name; if the file has title rows, give the "
     .. "option columns, and if it has no header, header = false"),
@@ -104,7 +107,7 @@ function faults.describe(probe, portion, settings, fault)
   end
   if type(cause) == "function" then
     cause = cause { text = fault.text, position = position, settings = settings, layout = layout,
-      kind = layout and layout.kinds:sub(position, position) }
+      offset = fault.offset, kind = layout and layout.kinds:sub(position, position) }
   end
   return place .. ": " .. cause
 end

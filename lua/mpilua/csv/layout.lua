@@ -11,6 +11,7 @@ local native = require("mpilua.serial").internal
 ---@field kinds string A letter for each field: a type's first, "-" unwanted, "0" must be empty.
 ---@field names? table<integer, string> By position. Without them, rows are lists.
 ---@field decimal? string Without it, either mark, where it cannot be one for thousands.
+---@field integer_decimal? string The same for integers.
 ---@field thousands? string
 ---@field missing string[]
 
@@ -71,6 +72,7 @@ end
 
 -- Some programs end the header with a separator, or the rows, and not both. The first row settles
 -- that for all: if only some have a field more, it is more likely an unquoted separator.
+-- That row may be long, so only the rank that has it looks, and read.lua passes its layout on.
 local function allow_trailing_separators(search, row, layout, kinds)
   local first, named = native.csv_row(search.probe, layout.body, layout, true), filled_width(row)
   for position in pairs(layout.names) do named = math.max(named, position) end
@@ -96,13 +98,16 @@ return function(probe, portion, settings, offset)
     width = #row,
     kinds = ("s"):rep(#row),
     decimal = settings.decimal or row.separator ~= ";" and "." or nil,
+    integer_decimal = settings.decimal or row.separator == "," and "." or nil,
     thousands = settings.thousands,
     missing = settings.missing,
   }
   if not settings.has_header then return layout end
   local names, kinds = (settings.wanted and wanted_columns or all_columns)(search, row)
   layout.names = names
-  allow_trailing_separators(search, row, layout, kinds)
+  if portion.is_whole or portion.from <= layout.body and layout.body < portion.to then
+    allow_trailing_separators(search, row, layout, kinds)
+  end
   layout.kinds = table.concat(kinds)
   return layout
 end

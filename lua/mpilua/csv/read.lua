@@ -26,7 +26,7 @@ local ROW_START = 0
 ---@class mpilua.CsvEffect
 ---@field states? table<integer, integer> The state after it, by the state before.
 ---@field lines? integer How many end in it.
----@field starts_file? boolean What came before it does not matter.
+---@field layout? mpilua.CsvLayout If a file's rows start in it; then what came before is void.
 
 ---@class mpilua.CsvPlan
 ---@field settings mpilua.CsvSettings
@@ -38,18 +38,18 @@ local ROW_START = 0
 ---@param right mpilua.CsvEffect
 ---@return mpilua.CsvEffect
 function read.compose(left, right)
-  if right.starts_file or not left.states then return right end
+  if right.layout or not left.states then return right end
   if not right.states then return left end
   local states = {}
   for before, between in pairs(left.states) do states[before] = right.states[between] end
-  return { states = states, lines = left.lines + right.lines, starts_file = left.starts_file }
+  return { states = states, lines = left.lines + right.lines, layout = left.layout }
 end
 
 local function effect_of(probe, portion)
   local layout, starts_file = portion.layout, portion.start == portion.layout.body
   local header_lines = starts_file and native.csv_scan(probe, 0, layout, portion.start) or 0
   local lines, states = native.csv_scan(probe, portion.start, layout, portion.to)
-  return { states = states, lines = header_lines + lines, starts_file = starts_file }
+  return { states = states, lines = header_lines + lines, layout = starts_file and layout or nil }
 end
 
 -- False if no row can start in the portion.
@@ -110,10 +110,11 @@ end
 function read.rows(plan, before)
   local first = plan.portions[1]
   if first and first.start > first.layout.body then
-    if not (before and before.starts_file) then
+    if not (before and before.layout) then
       error(("csv failed: '%s' changed while it was being read"):format(first.path), 0)
     end
     first.state, first.lines_before = before.states[ROW_START], before.lines
+    first.layout = before.layout
   end
   return native.iterate_csv(plan.portions, plan.settings.encoding,
     function(portion, name, offset, position, text)
