@@ -99,6 +99,14 @@ describe("comm:pool", function()
     ]] }
   end)
 
+  it("fails, and names the task, if one makes its rank exit", function()
+    local job = launch.run { ranks = 3, timeout = 20, script = PRELUDE .. [[
+      world:pool(function(pool) pool:submit({ key = "quit" }, os.exit, 0):result() end)
+    ]] }
+    assert.equal(1, job.status)
+    assert.matches('task 1 ("quit")', job.stderr, nil, true)
+  end)
+
   it("says so when the driver leaves tasks undone, and reports progress", function()
     local job = launch.succeed { ranks = 2, script = PRELUDE .. [[
       world:pool(function(pool)
