@@ -127,7 +127,8 @@ describe("comm:pool", function()
   it("says so when the driver leaves tasks undone, and reports progress", function()
     local job = launch.succeed { ranks = 2, script = PRELUDE .. [[
       world:pool(function(pool)
-        pool:submit(print, "never", pool:submit(function() mpi.sleep(0.1) print("finished") end))
+        pool:submit(print, "never", pool:submit(function() await("gate") print("finished") end))
+        touch("gate")
       end, { progress = true })
     ]] }
     assert.equal("finished\n", job.stdout)
