@@ -4,8 +4,10 @@
 
 #include "array/options.h"
 #include "base/checksum.h"
+#include "codec/copier.h"
 #include "codec/decoder.h"
 #include "codec/encoder.h"
+#include "codec/internals.h"
 #include "codec/modules.h"
 #include "codec/names.h"
 #include "codec/scalar.h"
@@ -57,7 +59,7 @@ void codec_copy(lua_State *L, int index) {
   int type = lua_type(L, index);
   if (scalar_is(type) || type == LUA_TSTRING)
     lua_pushvalue(L, index);
-  else
+  else if (!copier_push(L, index))
     call_with_parcel(L, copy_job, index);
 }
 
@@ -162,7 +164,9 @@ void codec_open(lua_State *L) {
   static const luaL_Reg internal_functions[] = {{"checksum", lua_checksum},
                                                 {"name_of", lua_name_of},
                                                 {"with_names", names_call_with},
+                                                {"use_internals", internals_lua_use},
                                                 {NULL, NULL}};
+  internals_open(L);
   luaL_setfuncs(L, functions, 0);
   luaL_getsubtable(L, -1, "internal");
   luaL_setfuncs(L, internal_functions, 0);

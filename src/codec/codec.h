@@ -29,9 +29,6 @@ bool codec_decode_scalar(lua_State *L, const Parcel *parcel);
  * unaligned, or in the only piece). Never raises. */
 bool codec_peek_array(const Parcel *parcel, Layout *layout, const void **elements);
 
-/* Pushes the step that the key at the index `key` takes in a path like config.handlers[2]. */
-void codec_push_path_key(lua_State *L, int key, bool first);
-
 /* Adds register, copy, encode and decode to the table on top of the stack. */
 void codec_open(lua_State *L);
 

@@ -4,6 +4,7 @@
 
 #include <lauxlib.h>
 
+#include "codec/internals.h"
 #include "codec/names.h"
 #include "codec/scalar.h"
 
@@ -131,14 +132,28 @@ static void call_hook(lua_State *L) {
   lua_replace(L, -2);
 }
 
+static inline void store_entry(const Decoder *decoder, DecoderFrame *frame) {
+  if (decoder->is_direct)
+    internals_set_entry(decoder->L, ++frame->index);
+  else
+    lua_rawseti(decoder->L, -2, ++frame->index);
+}
+
+static inline void store_pair(const Decoder *decoder) {
+  if (decoder->is_direct)
+    internals_set(decoder->L);
+  else
+    lua_rawset(decoder->L, -3);
+}
+
 /* Moves the finished value on top of the stack into its container. */
 static inline void deliver(Decoder *decoder, DecoderFrame *frame) {
   lua_State *L = decoder->L;
   switch (frame->reading) {
-  case READING_LIST: lua_rawseti(L, -2, ++frame->index); break;
+  case READING_LIST: store_entry(decoder, frame); break;
   case READING_KEY: frame->reading = READING_VALUE; break;
   case READING_VALUE:
-    lua_rawset(L, -3);
+    store_pair(decoder);
     frame->reading = READING_KEY;
     break;
   case READING_METATABLE:
@@ -154,15 +169,17 @@ static inline void deliver(Decoder *decoder, DecoderFrame *frame) {
 }
 
 /* Lists of numbers are so common that they get a loop with its state in registers. */
-static void read_scalars(Decoder *decoder, DecoderFrame *frame) {
-  lua_State *L = decoder->L;
+static void read_numbers(Decoder *decoder, DecoderFrame *frame) {
+  const RawTable *table = internals_stack(decoder->L, -1)->word.table;
   const unsigned char *in = decoder->source.cursor, *end = decoder->source.end;
-  lua_Integer index = frame->index, length = frame->length;
-  while (index < length && in < end) {
-    size_t size = scalar_push(L, in, (size_t)(end - in));
+  Cell *cells = table->cells;
+  lua_Integer index = frame->index,
+              length = frame->length < table->limit ? frame->length : table->limit;
+  for (size_t size = 0; index < length && in < end; in += size, index++) {
+    uint64_t bits = 0;
+    size = scalar_read_number(in, (size_t)(end - in), &bits);
     if (size == 0) break;
-    in += size;
-    lua_rawseti(L, -2, ++index);
+    cell_set(&cells[index], (Cell){{bits}, *in == TAG_FLOAT ? CELL_FLOAT : CELL_INTEGER});
   }
   decoder->source.cursor = in;
   frame->index = index;
@@ -172,8 +189,8 @@ static void read_scalars(Decoder *decoder, DecoderFrame *frame) {
 static bool read_list(Decoder *decoder, DecoderFrame *frame) {
   while (frame->index < frame->length) {
     if (!read_value(decoder)) return false;
-    lua_rawseti(decoder->L, -2, ++frame->index);
-    read_scalars(decoder, frame);
+    store_entry(decoder, frame);
+    if (decoder->is_direct) read_numbers(decoder, frame);
   }
   frame->reading = READING_KEY;
   return true;
@@ -192,7 +209,7 @@ static bool read_pairs(Decoder *decoder, DecoderFrame *frame) {
     if (!read_value(decoder)) return false;
     frame->reading = READING_VALUE;
     if (!read_value(decoder)) return false;
-    lua_rawset(decoder->L, -3);
+    store_pair(decoder);
     frame->reading = READING_KEY;
   }
   return true;
@@ -251,6 +268,7 @@ void decoder_run(lua_State *L, const Source *source) {
   DecoderFrame first_frames[FIRST_FRAMES];
   Decoder decoder = {.L = L,
                      .source = *source,
+                     .is_direct = internals_are_known,
                      .unclaimed = (size_t)(source->end - source->cursor),
                      .base = lua_gettop(L),
                      .frame_capacity = FIRST_FRAMES,

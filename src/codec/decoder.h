@@ -35,6 +35,7 @@ typedef struct {
   size_t unclaimed; /* bytes that no table has yet claimed for its entries */
   size_t tables;
   lua_Integer unsettled;
+  bool is_direct; /* it fills tables through internals.h */
   bool has_shared;
   int base; /* of the stack */
   int depth;

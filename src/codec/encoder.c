@@ -3,11 +3,12 @@
 
 #include <stdlib.h>
 
+#include "codec/internals.h"
 #include "codec/names.h"
 
 enum {
   SLOTS_PER_FRAME = 3, /* a table, a key and a value */
-  WORKING_SLOTS = ENCODER_POP_BATCH + 16
+  WORKING_SLOTS = 16
 };
 
 static void reserve_stack(Encoder *encoder, int frames) {
@@ -63,6 +64,28 @@ static void resume_hooked(Encoder *encoder, EncoderFrame *frame) {
   }
 }
 
+/* Making a table can run the collector, and filling one cannot. So one is kept ready. */
+static const char spare_key;
+
+static void make_spare(lua_State *L) {
+  lua_newtable(L);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &spare_key);
+}
+
+void encoder_keep(Encoder *encoder, int index) {
+  lua_State *L = encoder->L;
+  if (encoder->anchoring) return;
+  if (encoder->anchors == 0) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &spare_key) != LUA_TTABLE)
+      encoder_require_anchors(encoder);
+    lua_replace(L, ENCODER_ANCHORS);
+    lua_pushboolean(L, false);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &spare_key);
+  }
+  lua_pushvalue(L, index);
+  lua_rawseti(L, ENCODER_ANCHORS, ++encoder->anchors);
+}
+
 /* walk(encoder, value) -> what keeps the pieces alive */
 static int walk(lua_State *L) {
   Encoder *encoder = lua_touserdata(L, ENCODER_ANCHORS);
@@ -80,10 +103,11 @@ static int walk(lua_State *L) {
     case WRITING_METATABLE: encoder_close(encoder, frame); break;
     case WRITING_UPVALUES: resume_function(encoder, frame); break;
     case WRITING_STAND_IN: resume_hooked(encoder, frame); break;
-    default: encoder_resume_table(encoder, frame);
+    default: (frame->table ? encoder_resume_directly : encoder_resume_table)(encoder, frame);
     }
   }
-  lua_settop(L, encoder->anchoring ? ENCODER_ANCHORS : ENCODER_ROOT);
+  lua_settop(L, encoder->anchors > 0 ? ENCODER_ANCHORS : ENCODER_ROOT);
+  if (encoder->anchors > 0) make_spare(L);
   return 1;
 }
 
@@ -126,6 +150,7 @@ void encoder_run(lua_State *L, int index, Parcel *parcel, size_t piece_threshold
   encoder.longest_short_string =
       piece_threshold < FORMAT_LONGEST_SHORT_STRING ? piece_threshold : FORMAT_LONGEST_SHORT_STRING;
   encoder.stored = stored;
+  encoder.is_direct = internals_are_known && !stored;
   if (!lua_checkstack(L, 3)) encoder_fail_for_memory(&encoder);
   index = lua_absindex(L, index);
   size_t start = parcel->head.size;
@@ -133,6 +158,7 @@ void encoder_run(lua_State *L, int index, Parcel *parcel, size_t piece_threshold
   if (encoder.starting_over) {
     lua_pop(L, 1);
     parcel->head.size = start;
+    parcel->pieces.size = 0;
     if (attempt(&encoder, index, true)) return;
   }
   lua_error(L);

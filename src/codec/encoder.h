@@ -1,9 +1,9 @@
-/* The encoder's state, shared by its walk (encoder.c), its tables (encoder_table.c), its other
- * objects (encoder_object.c) and its errors (encoder_error.c).
+/* The encoder's state, shared by its walk (encoder.c), its tables (encoder_table.c and
+ * encoder_direct.c), its other objects (encoder_object.c) and its errors (encoder_error.c).
  *
  * Objects are told apart by their addresses, which is sound only while none is freed and its
  * address reused. So the walk first runs without ever giving the collector or a hook a turn. If it
- * meets something that needs one, it starts over and anchors every object it sees in a table. */
+ * meets a hook, it starts over and anchors every object it sees in a table. */
 #ifndef MPILUA_CODEC_ENCODER_H
 #define MPILUA_CODEC_ENCODER_H
 
@@ -16,7 +16,12 @@
 /* The stack of the protected call in which the walk runs. */
 enum { ENCODER_ANCHORS = 1, ENCODER_ROOT, ENCODER_REGISTRATIONS };
 
-enum { ENCODER_FIRST_FRAMES = 8, ENCODER_POP_BATCH = 32 };
+enum {
+  ENCODER_FIRST_FRAMES = 8,
+  ENCODER_RECENT_BITS = 9,
+  /* Before this offset repeats are spelled out: for a small value that is faster on both sides. */
+  ENCODER_FIRST_SHARED_STRING = 512
+};
 
 /* Which part of a container is being written. */
 typedef enum {
@@ -32,11 +37,12 @@ typedef enum {
 typedef struct {
   Writing writing;
   int slot;
-  size_t offset;      /* of its tag */
-  lua_Integer index;  /* of the current list entry or upvalue */
-  lua_Integer length; /* of the list */
-  size_t entries;     /* of a table with a list, all told, plus the holes met so far */
-  size_t pairs;       /* written so far */
+  size_t offset;                /* of its tag */
+  lua_Integer index;            /* of the current list entry or upvalue */
+  lua_Integer length;           /* of the list */
+  size_t entries;               /* of a table with a list, all told, plus the holes met so far */
+  size_t pairs;                 /* written so far */
+  const struct RawTable *table; /* if it is read directly */
 } EncoderFrame;
 
 typedef struct {
@@ -45,7 +51,8 @@ typedef struct {
   Buffer *head;
   size_t piece_threshold;
   size_t longest_short_string;
-  bool stored; /* for a file */
+  bool stored;    /* for a file */
+  bool is_direct; /* it reads tables through internals.h */
   bool anchoring;
   bool starting_over;
   uint64_t registered; /* the names_bit of every registered value */
@@ -65,8 +72,15 @@ void encoder_run(lua_State *L, int index, Parcel *parcel, size_t piece_threshold
 /* Opens a frame for the container on top of the stack, whose tag is the next byte to be written. */
 EncoderFrame *encoder_open(Encoder *encoder, Writing writing);
 void encoder_open_table(Encoder *encoder);
+void encoder_open_directly(Encoder *encoder);
 /* Writes on until the table is done or a child has had its turn. */
 void encoder_resume_table(Encoder *encoder, EncoderFrame *frame);
+void encoder_resume_directly(Encoder *encoder, EncoderFrame *frame);
+/* What comes before a table's entries, and what comes after them. */
+void encoder_begin_table(Encoder *encoder, const EncoderFrame *frame);
+void encoder_end_table(Encoder *encoder, EncoderFrame *frame);
+/* Keeps the value at `index` alive for as long as the walk's result. */
+void encoder_keep(Encoder *encoder, int index);
 /* Starts the walk over, unless it is anchoring already. */
 void encoder_require_anchors(Encoder *encoder);
 
@@ -78,6 +92,7 @@ void encoder_put_context(Encoder *encoder, int type);
 /* The same for any value, with one of those two for objects. */
 void encoder_put_top(Encoder *encoder, void (*put_object)(Encoder *, int));
 void encoder_put_long_string(Encoder *encoder, int index);
+void encoder_make_recent_strings(Encoder *encoder);
 /* If the address was seen before, writes a reference and returns true. Otherwise notes that the
  * next byte is its tag. `index` holds the value that keeps the address in use. */
 bool encoder_refer(Encoder *encoder, uintptr_t address, int index);
@@ -123,6 +138,27 @@ static inline void encoder_anchor(Encoder *encoder, int index) {
   if (!encoder->anchoring) return;
   lua_pushvalue(encoder->L, index);
   lua_rawseti(encoder->L, ENCODER_ANCHORS, ++encoder->anchors);
+}
+
+/* Field names and other short strings that repeat are found in a small cache, which may forget. A
+ * map of them all would cost a table of distinct words more than it saves any other. `index` holds
+ * the string, unless the walk is not anchoring. */
+__attribute__((always_inline)) static inline void
+encoder_put_short_string(Encoder *encoder, const char *text, size_t length, int index) {
+  if (encoder->head->size >= ENCODER_FIRST_SHARED_STRING) {
+    if (!encoder->recent_strings) encoder_make_recent_strings(encoder);
+    SeenEntry *entry = &encoder->recent_strings[seen_hash((uintptr_t)text, ENCODER_RECENT_BITS)];
+    if (entry->address == (uintptr_t)text) {
+      encoder_put_reference(encoder, entry->offset);
+      return;
+    }
+    *entry = (SeenEntry){(uintptr_t)text, encoder->head->size};
+    encoder_anchor(encoder, index);
+  }
+  unsigned char *out = encoder_room(encoder, 1 + length);
+  *out = (unsigned char)(TAG_SHORT_STRING + length);
+  encoder_commit(encoder, out + 1 + length);
+  memcpy(out + 1, text, length);
 }
 
 #endif

@@ -36,8 +36,8 @@ static void put_text(Encoder *encoder, int index) {
 }
 
 /* A bare value keeps its own memory alive; one inside a table may be taken out of it. */
-static void put_piece(Encoder *encoder, const void *data, size_t size) {
-  if (encoder->depth > 0) encoder_require_anchors(encoder);
+static void put_piece(Encoder *encoder, int index, const void *data, size_t size) {
+  if (encoder->depth > 0) encoder_keep(encoder, index);
   if (!parcel_add_piece(encoder->parcel, data, size)) encoder_fail_for_memory(encoder);
 }
 
@@ -47,7 +47,7 @@ void encoder_put_long_string(Encoder *encoder, int index) {
   if (encoder_refer(encoder, (uintptr_t)text, index)) return;
   if (length > encoder->piece_threshold) {
     encoder_put_byte(encoder, TAG_STRING_PIECE);
-    put_piece(encoder, text, length);
+    put_piece(encoder, index, text, length);
   } else {
     encoder_put_byte(encoder, TAG_STRING);
     put_text(encoder, index);
@@ -62,7 +62,7 @@ static void put_array(Encoder *encoder, const Array *array) {
   encoder_put_byte(encoder, (unsigned)layout->axes);
   for (int axis = 0; axis < layout->axes; axis++) encoder_put_count(encoder, layout->shape[axis]);
   if (is_piece) {
-    put_piece(encoder, array->data, array->bytes);
+    put_piece(encoder, -1, array->data, array->bytes);
     return;
   }
   size_t start = encoder->head->size;
@@ -184,7 +184,7 @@ void encoder_put_object(Encoder *encoder, int type) {
   if ((encoder->registered & names_bit(pointer)) && put_registered(encoder)) return;
   if (encoder->registered && open_hooked(encoder)) return;
   if (type == LUA_TTABLE)
-    encoder_open_table(encoder);
+    (encoder->is_direct ? encoder_open_directly : encoder_open_table)(encoder);
   else if (type == LUA_TFUNCTION && !lua_iscfunction(L, -1))
     open_function(encoder);
   else

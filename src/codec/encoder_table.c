@@ -1,48 +1,25 @@
-/* Writes tables, and the scalars and short strings that fill them: the encoder's inner loops. */
+/* Writes tables, and the scalars and short strings that fill them, through Lua's API. */
 #include <stdlib.h>
 
 #include "codec/encoder.h"
 #include "codec/scalar.h"
 
-enum {
-  RECENT_STRING_BITS = 9,
-  /* Before this offset repeats are spelled out: for a small value that is faster on both sides. */
-  FIRST_SHARED_STRING = 512
-};
-
-/* Field names and other short strings that repeat are found in a small cache, which may forget. A
- * map of them all would cost a table of distinct words more than it saves any other. */
-static inline bool refer_to_recent(Encoder *encoder, const char *text, int index) {
-  if (encoder->head->size < FIRST_SHARED_STRING) return false;
-  if (!encoder->recent_strings) {
-    encoder->recent_strings = calloc(1 << RECENT_STRING_BITS, sizeof(SeenEntry));
-    if (!encoder->recent_strings) encoder_fail_for_memory(encoder);
-  }
-  SeenEntry *entry = &encoder->recent_strings[seen_hash((uintptr_t)text, RECENT_STRING_BITS)];
-  if (entry->address == (uintptr_t)text) {
-    encoder_put_reference(encoder, entry->offset);
-    return true;
-  }
-  *entry = (SeenEntry){(uintptr_t)text, encoder->head->size};
-  encoder_anchor(encoder, index);
-  return false;
+void encoder_make_recent_strings(Encoder *encoder) {
+  encoder->recent_strings = calloc(1 << ENCODER_RECENT_BITS, sizeof(SeenEntry));
+  if (!encoder->recent_strings) encoder_fail_for_memory(encoder);
 }
 
-__attribute__((always_inline)) static inline void put_string(Encoder *encoder, int index) {
+static void put_string(Encoder *encoder, int index) {
   size_t length = 0;
   const char *text = lua_tolstring(encoder->L, index, &length);
-  if (length > encoder->longest_short_string) {
+  if (length > encoder->longest_short_string)
     encoder_put_long_string(encoder, index);
-  } else if (!refer_to_recent(encoder, text, index)) {
-    unsigned char *out = encoder_room(encoder, 1 + length);
-    *out = (unsigned char)(TAG_SHORT_STRING + length);
-    encoder_commit(encoder, out + 1 + length);
-    memcpy(out + 1, text, length);
-  }
+  else
+    encoder_put_short_string(encoder, text, length, index);
 }
 
 /* Writes a scalar or a string and leaves it on the stack. False for any other type. */
-__attribute__((always_inline)) static inline bool put_plain(Encoder *encoder, int index, int type) {
+static inline bool put_plain(Encoder *encoder, int index, int type) {
   if (scalar_is(type))
     encoder_commit(encoder,
                    scalar_write(encoder->L, index, type, encoder_room(encoder, SCALAR_BYTES)));
@@ -74,34 +51,14 @@ void encoder_open_table(Encoder *encoder) {
   lua_Unsigned border = lua_rawlen(encoder->L, frame->slot);
   if (border > 0) frame->entries = count_entries(encoder->L, frame->slot);
   if (border / 2 <= frame->entries) frame->length = (lua_Integer)border;
+  encoder_begin_table(encoder, frame);
+}
+
+void encoder_begin_table(Encoder *encoder, const EncoderFrame *frame) {
   unsigned char *out = encoder_room(encoder, 2 + FORMAT_COUNT_BYTES);
   out[0] = TAG_TABLE;
   out[1] = 0;
   encoder_commit(encoder, format_write_count(out + 2, (uint64_t)frame->length));
-}
-
-/* Writes the number on top and those that follow it in the list, and pops them together, which
- * saves a call for each. If it meets another entry it leaves that pushed and returns its type. */
-static int write_numbers(Encoder *encoder, EncoderFrame *frame) {
-  lua_State *L = encoder->L;
-  int table = frame->slot, top = table + 1, type = LUA_TNUMBER;
-  lua_Integer index = frame->index, length = frame->length;
-  unsigned char *out = encoder_room(encoder, (size_t)ENCODER_POP_BATCH * SCALAR_BYTES);
-  for (;; top++) {
-    out = scalar_write_number(L, top, out);
-    if (index == length || top == table + ENCODER_POP_BATCH) break;
-    type = lua_rawgeti(L, table, ++index);
-    if (type != LUA_TNUMBER) break;
-  }
-  encoder_commit(encoder, out);
-  frame->index = index;
-  if (type == LUA_TNUMBER) {
-    lua_settop(L, table);
-    return LUA_TNONE;
-  }
-  lua_copy(L, -1, table + 1);
-  lua_settop(L, table + 1);
-  return type;
 }
 
 /* Here and below, a part that has handed a child to encoder_put_object returns false at once: the
@@ -110,8 +67,6 @@ static bool write_list(Encoder *encoder, EncoderFrame *frame) {
   lua_State *L = encoder->L;
   while (frame->index < frame->length) {
     int type = lua_rawgeti(L, frame->slot, ++frame->index);
-    if (type == LUA_TNUMBER) type = write_numbers(encoder, frame);
-    if (type == LUA_TNONE) continue;
     if (type == LUA_TNIL) frame->entries++;
     if (!put_plain(encoder, frame->slot + 1, type)) {
       encoder_put_object(encoder, type);
@@ -158,7 +113,7 @@ static bool write_pairs(Encoder *encoder, EncoderFrame *frame) {
   return true;
 }
 
-static void end_table(Encoder *encoder, EncoderFrame *frame) {
+void encoder_end_table(Encoder *encoder, EncoderFrame *frame) {
   encoder->head->data[frame->offset + 1] = format_pair_class(frame->pairs);
   if (lua_getmetatable(encoder->L, frame->slot)) {
     frame->writing = WRITING_METATABLE;
@@ -177,5 +132,5 @@ void encoder_resume_table(Encoder *encoder, EncoderFrame *frame) {
     has_pairs = frame->length == 0 || frame->entries != (size_t)frame->length;
     if (has_pairs) lua_pushnil(encoder->L);
   }
-  if (!has_pairs || write_pairs(encoder, frame)) end_table(encoder, frame);
+  if (!has_pairs || write_pairs(encoder, frame)) encoder_end_table(encoder, frame);
 }

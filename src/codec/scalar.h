@@ -4,7 +4,6 @@
 #define MPILUA_CODEC_SCALAR_H
 
 #include <lua.h>
-#include <math.h>
 
 #include "codec/format.h"
 
@@ -28,12 +27,9 @@ static inline unsigned char *scalar_write_integer(unsigned char *out, int64_t va
   return scalar_write_tagged(out, TAG_INT64, bits, 8);
 }
 
-/* Calls into Lua are the cost here. One settles a float with a fraction, and two most others. */
 static inline unsigned char *scalar_write_number(lua_State *L, int index, unsigned char *out) {
+  if (lua_isinteger(L, index)) return scalar_write_integer(out, lua_tointeger(L, index));
   double number = lua_tonumber(L, index);
-  bool exact = fabs(number) < 0x1p53;
-  if ((!exact || (double)(int64_t)number == number) && lua_isinteger(L, index))
-    return scalar_write_integer(out, exact ? (int64_t)number : lua_tointeger(L, index));
   uint64_t bits = 0;
   memcpy(&bits, &number, sizeof bits);
   return scalar_write_tagged(out, TAG_FLOAT, bits, 8);
@@ -50,42 +46,52 @@ static inline unsigned char *scalar_write(lua_State *L, int index, int type, uns
   return out + 1;
 }
 
-static inline size_t scalar_push_integer(lua_State *L, const unsigned char *in, size_t available,
-                                         size_t width) {
+static inline size_t scalar_read_signed(const unsigned char *in, size_t available, size_t width,
+                                        uint64_t *bits) {
   if (available <= width) return 0;
   uint64_t sign = (uint64_t)1 << (8 * width - 1);
-  lua_pushinteger(L, (lua_Integer)((format_read_fixed(in + 1, width) ^ sign) - sign));
+  *bits = (format_read_fixed(in + 1, width) ^ sign) - sign;
   return 1 + width;
 }
 
-static inline size_t scalar_push_float(lua_State *L, const unsigned char *in, size_t available) {
-  if (available < SCALAR_BYTES) return 0;
-  uint64_t bits = format_read_fixed(in + 1, 8);
-  double number = 0;
-  memcpy(&number, &bits, sizeof number);
-  lua_pushnumber(L, number);
-  return SCALAR_BYTES;
-}
-
-/* Pushes the scalar at `in`, where at least one byte is available, and returns its size. Returns 0
- * if no whole scalar is there. */
+/* Gives the bits of the integer or float at `in`, where at least one byte is available, and returns
+ * its size. Returns 0 if no whole number is there. */
 __attribute__((always_inline)) static inline size_t
-scalar_push(lua_State *L, const unsigned char *in, size_t available) {
-  if (*in == TAG_FLOAT) return scalar_push_float(L, in, available);
+scalar_read_number(const unsigned char *in, size_t available, uint64_t *bits) {
+  if (*in == TAG_FLOAT) return scalar_read_signed(in, available, 8, bits);
   if (*in >= TAG_SMALL_INTEGER && *in < TAG_SHARED) {
-    lua_pushinteger(L, *in - TAG_SMALL_INTEGER);
+    *bits = *in - (uint64_t)TAG_SMALL_INTEGER;
     return 1;
   }
   switch (*in) {
-  case TAG_NIL: lua_pushnil(L); return 1;
-  case TAG_FALSE:
-  case TAG_TRUE: lua_pushboolean(L, *in == TAG_TRUE); return 1;
-  case TAG_INT8: return scalar_push_integer(L, in, available, 1);
-  case TAG_INT16: return scalar_push_integer(L, in, available, 2);
-  case TAG_INT32: return scalar_push_integer(L, in, available, 4);
-  case TAG_INT64: return scalar_push_integer(L, in, available, 8);
+  case TAG_INT8: return scalar_read_signed(in, available, 1, bits);
+  case TAG_INT16: return scalar_read_signed(in, available, 2, bits);
+  case TAG_INT32: return scalar_read_signed(in, available, 4, bits);
+  case TAG_INT64: return scalar_read_signed(in, available, 8, bits);
   default: return 0;
   }
+}
+
+/* The same for any scalar, which it pushes. */
+__attribute__((always_inline)) static inline size_t
+scalar_push(lua_State *L, const unsigned char *in, size_t available) {
+  if (*in == TAG_NIL) {
+    lua_pushnil(L);
+    return 1;
+  }
+  if (*in == TAG_FALSE || *in == TAG_TRUE) {
+    lua_pushboolean(L, *in == TAG_TRUE);
+    return 1;
+  }
+  uint64_t bits = 0;
+  size_t size = scalar_read_number(in, available, &bits);
+  double number = 0;
+  memcpy(&number, &bits, sizeof number);
+  if (size && *in == TAG_FLOAT)
+    lua_pushnumber(L, number);
+  else if (size)
+    lua_pushinteger(L, (lua_Integer)bits);
+  return size;
 }
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "codec/codec.h"
+#include "codec/path.h"
 
 enum {
   WORKING_SLOTS = 16,
@@ -28,7 +28,7 @@ static _Noreturn void raise_with_path(const Walk *walk) {
         lua_pushliteral(L, " ... ");
         level = walk->depth - PATH_END_KEYS;
       } else {
-        codec_push_path_key(L, walk->base + level * walk->frame_size, level == 1);
+        path_push_key(L, walk->base + level * walk->frame_size, level == 1);
       }
       lua_concat(L, 2);
     }

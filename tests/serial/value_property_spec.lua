@@ -1,4 +1,5 @@
--- Random graphs of tables, closures and arrays come back as graphs of the same shape.
+-- Random graphs of tables, closures and arrays come back as graphs of the same shape, whether tables
+-- are read and filled directly or through Lua's API.
 local assert = _G.assert -- busted's is too slow for inner loops
 local mpi = require "mpilua.serial"
 local expect = require "tests.support.expect"
@@ -38,22 +39,32 @@ local function label_of(value)
   return type(value) == "function" and value()
 end
 
-local function fill_table(t, pick)
+local function fill_table(t, pick, pick_key)
   local most = ({ 3, 12, 80 })[random(3)]
   for _ = 1, random(0, most) do
-    local key = pick()
+    local key = pick_key()
     if key == key and not mpi.isarray(key) then t[key] = pick() end
   end
   local holes = random(0, 2) * 0.3
   for i = 1, random(0, most) do
     if random() >= holes then t[i] = pick() end
   end
+  -- Removed entries leave dead keys, and `#` changes how a table notes the size of its list.
+  for key in next, t do
+    if key ~= "label" and random() < holes / 2 then t[key] = nil end
+  end
+  return #t
 end
 
-local function random_graph()
+local Class = { label = 0.5 }
+mpi.register("value_property_spec.Class", Class)
+
+-- Plain data is what mpi.copy copies without the encoder.
+local function random_graph(is_plain)
   local nodes, tables, closures = {}, {}, {}
   for label = 1, random(30) do
     local kind = label == 1 and 3 or random(5)
+    if is_plain and kind == 2 then kind = 3 end
     nodes[label] = kind == 1 and random_array() or kind == 2 and new_closure(label)
       or { label = label }
     table.insert(kind == 2 and closures or kind > 2 and tables or {}, nodes[label])
@@ -61,8 +72,8 @@ local function random_graph()
   for _ = 1, 5 do nodes[#nodes + 1] = random_text() end
   local function pick() return random(3) == 1 and nodes[random(#nodes)] or random_plain() end
   for _, t in ipairs(tables) do
-    fill_table(t, pick)
-    if random(4) == 1 then setmetatable(t, tables[random(#tables)]) end
+    fill_table(t, pick, is_plain and random_plain or pick)
+    if random(4) == 1 then setmetatable(t, is_plain and Class or tables[random(#tables)]) end
   end
   for _, closure in ipairs(closures) do
     debug.setupvalue(closure, 2, pick())
@@ -101,6 +112,7 @@ local function assert_isomorphic(original, copy)
   end
 
   function compare(a, b)
+    if rawequal(a, Class) then return assert(rawequal(a, b), "a registered table was copied") end
     if not label_of(a) and not mpi.isarray(a) then return expect.same(a, b) end
     assert(type(a) == type(b), "types differ")
     if not pair_up(a, b) then return end
@@ -115,14 +127,55 @@ local function assert_isomorphic(original, copy)
   compare(original, copy)
 end
 
-it("random values survive a round trip", function()
-  for seed = 1, tonumber(os.getenv "MPILUA_VALUE_SEEDS") or 100 do
-    math.randomseed(seed)
-    local value = random_graph()
-    local ok, message = pcall(function()
-      assert_isomorphic(value, mpi.copy(value))
-      assert_isomorphic(value, mpi.decode(mpi.encode(value), { functions = true }))
-    end)
-    assert(ok, ("seed %d: %s"):format(seed, message))
+-- A table that was filled directly must still grow and shrink as Lua expects.
+local function churn(t)
+  local keys = {}
+  for key in next, t do keys[#keys + 1] = key end
+  for i = 1, 20 do rawset(t, "extra" .. i, {}) end
+  for _, key in ipairs(keys) do assert(rawget(t, key) ~= nil, "a key was lost") end
+  for i = 1, 20 do rawset(t, "extra" .. i, nil) end
+  return t
+end
+
+local function round_trips(value)
+  local use_internals = mpi.internal.use_internals
+  for _, is_direct in ipairs { false, true } do
+    use_internals(is_direct)
+    local copy = mpi.copy(value)
+    -- A function beside it sends the value through the encoder and the decoder.
+    local sent = mpi.copy { value, function() end }[1]
+    local stored = mpi.decode(mpi.encode(value), { functions = true })
+    collectgarbage("step")
+    for _, result in ipairs { copy, sent, stored } do assert_isomorphic(value, churn(result)) end
   end
+end
+
+local SEEDS = tonumber(os.getenv "MPILUA_VALUE_SEEDS") or 20
+
+describe("random values survive a round trip", function()
+  local was_direct = mpi.internal.use_internals()
+
+  after_each(function()
+    collectgarbage("incremental", 200, 100, 13)
+    mpi.internal.use_internals(was_direct)
+  end)
+
+  for index, collector in ipairs {
+    { "as it is", "incremental", 200, 100, 13 },
+    { "that never pauses", "incremental", 100, 100, 1 },
+    { "that is generational and eager", "generational", 1, 20 },
+  } do
+    it("with a collector " .. collector[1], function()
+      collectgarbage(table.unpack(collector, 2))
+      for seed = (index - 1) * SEEDS + 1, index * SEEDS do
+        math.randomseed(seed)
+        local ok, message = pcall(round_trips, random_graph(seed % 2 == 0))
+        assert(ok, ("seed %d: %s"):format(seed, message))
+      end
+    end)
+  end
+end)
+
+it("the layout of this Lua's tables is known", function()
+  assert(mpi.internal.use_internals() or os.getenv "MPILUA_TABLES" == "api")
 end)

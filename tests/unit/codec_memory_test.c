@@ -127,14 +127,14 @@ static void survives_each_failure(void **state) {
   }
 }
 
-static void a_small_record_takes_its_bytes_and_its_table(void **state) {
+static void a_small_record_takes_only_its_table(void **state) {
   lua_State *L = *state;
   lua_gc(L, LUA_GCSTOP);
   for (int run = 0; run < 2; run++) { /* the first grows Lua's stack */
     lua_getglobal(L, "copy_record");
     assert_int_equal(call_failing(L, 0, 0, 0), LUA_OK);
   }
-  assert_int_equal(allocations.count, 3);
+  assert_int_equal(allocations.count, 2);
 }
 
 static void huge_claims_allocate_nothing(void **state) {
@@ -157,7 +157,7 @@ static void huge_claims_allocate_nothing(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(survives_each_failure),
-                                     cmocka_unit_test(a_small_record_takes_its_bytes_and_its_table),
+                                     cmocka_unit_test(a_small_record_takes_only_its_table),
                                      cmocka_unit_test(huge_claims_allocate_nothing)};
   return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -12,57 +12,48 @@ local programs = {
   mpi4py = ("%s %sworkloads.py"):format(launch.quote(os.getenv("MPILUA_PYTHON")), FOLDER),
 }
 
--- A target takes the medians by program, and gives its wording, the figure, and whether it is met.
-local function faster(peer, factor)
-  return function(medians)
-    local ratio = medians[peer] / medians.mpilua
-    return factor and ("%gx %s"):format(factor, peer), ("%.2fx %s"):format(ratio, peer),
-      factor and ratio >= factor
-  end
+-- A comparison takes the medians by program, and words their ratio.
+local function against(peer)
+  return function(medians) return ("%.2fx %s"):format(medians[peer] / medians.mpilua, peer) end
 end
 
-local function little_over_c(medians)
+local function over_c(medians)
   local extra = medians.mpilua - medians.C
-  return "C + 0.15 µs", ("C %s %.2f µs"):format(extra < 0 and "-" or "+", math.abs(extra)),
-    extra <= 0.15
+  return ("C %s %.2f µs"):format(extra < 0 and "-" or "+", math.abs(extra))
 end
 
-local function mostly_asleep(medians)
-  return "under 10%", ("%.1f%%"):format(medians.mpilua), medians.mpilua < 10
+local function of_objects(name, title)
+  return { name, title, against "mpi4py", programs = { "mpilua", "mpi4py" } }
 end
 
-local function smaller(medians)
-  return nil, ("%.2f of mpi4py's"):format(medians.mpilua / medians.mpi4py)
-end
-
-local OBJECTS = { "mpilua", "mpi4py" }
-
--- A name, a title and a target. Times are in microseconds a call, at 2 ranks bound to cores.
+-- A name, a title and a comparison. Times are in microseconds a call, at 2 ranks bound to cores.
 local rows = {
-  { "scalar", "allreduce of one float, SUM", faster("mpi4py", 6) },
-  { "record_allreduce", "allreduce of a three-field record, Lua operator", faster("mpi4py", 3),
-    programs = OBJECTS },
-  { "record_scan", "scan of that record", faster("mpi4py", 2.5), programs = OBJECTS },
-  { "record_allgather", "allgather of that record", faster("mpi4py", 2), programs = OBJECTS },
-  { "float_list", "bcast of a list of 100,000 floats", faster("mpi4py", 2), programs = OBJECTS },
-  { "record_list", "bcast of 10,000 four-field records", faster("mpi4py", 1.2),
-    programs = OBJECTS },
-  { "word_counts", "allreduce of 10,000-word counts, half shared, Lua operator",
-    faster("mpi4py", 1), programs = OBJECTS },
-  { "allreduce_8k", "allreduce of 8 KiB of float64", faster("mpi4py", 1.2) },
-  { "allreduce_8m", "allreduce of 8 MiB", faster("C", 1.3) },
-  { "bcast_8m", "bcast of 8 MiB", faster("C", 0.9) },
-  { "allgatherv_8m", "allgatherv of 8 MiB a rank", faster("C", 0.9) },
-  { "elementwise_8m", "allreduce of 8 MiB, larger magnitude by `mpi.elementwise`", faster("C", 1) },
-  { "pingpong", "round trip of one float", faster("mpi4py", 3) },
-  { "pingpong_8m", "round trip of 8 MiB", faster("C", 0.91) },
-  { "raw", "raw allreduce of 8 bytes", little_over_c },
-  { "crowded", "allreduce of one float, 8 ranks on 2 cores", faster("C", 50), workload = "scalar",
+  { "scalar", "allreduce of one float, SUM", against "mpi4py" },
+  of_objects("record_allreduce", "allreduce of a three-field record, Lua operator"),
+  of_objects("record_scan", "scan of that record"),
+  of_objects("record_allgather", "allgather of that record"),
+  of_objects("word_counts", "allreduce of 10,000-word counts, half shared, Lua operator"),
+  of_objects("float_list", "bcast of a list of 100,000 floats"),
+  of_objects("record_list", "bcast of 10,000 four-field records"),
+  of_objects("mixed_list", "bcast of 10,000 records of mixed shapes"),
+  of_objects("tree_list", "bcast of 10 binary trees of 1,023 nodes"),
+  of_objects("string_list", "bcast of 20,000 strings of 7 to 88 bytes"),
+  of_objects("object_list", "bcast of 10,000 objects of a registered class"),
+  of_objects("array_list", "bcast of a table of 200 arrays of 17 KB"),
+  { "allreduce_8k", "allreduce of 8 KiB of float64", against "mpi4py" },
+  { "allreduce_8m", "allreduce of 8 MiB", against "C" },
+  { "bcast_8m", "bcast of 8 MiB", against "C" },
+  { "allgatherv_8m", "allgatherv of 8 MiB a rank", against "C" },
+  { "elementwise_8m", "allreduce of 8 MiB, larger magnitude by `mpi.elementwise`", against "C" },
+  { "pingpong", "round trip of one float", against "mpi4py" },
+  { "pingpong_8m", "round trip of 8 MiB", against "C" },
+  { "raw", "raw allreduce of 8 bytes", over_c },
+  { "crowded", "allreduce of one float, 8 ranks on 2 cores", against "C", workload = "scalar",
     crowded = true, rounds = 3, programs = { "mpilua", "C" } },
-  { "idle", "a waiting rank's share of a core (%)", mostly_asleep, rounds = 1 },
-  { "startup", "a whole job of one barrier (ms)", faster("mpi4py"), workload = "memory",
+  { "idle", "a waiting rank's share of a core (%)", rounds = 1 },
+  { "startup", "a whole job of one barrier (ms)", against "mpi4py", workload = "memory",
     whole_job = true },
-  { "memory", "a rank's peak memory in that job (MiB)", smaller, rounds = 1 },
+  { "memory", "a rank's peak memory in that job (MiB)", rounds = 1 },
 }
 
 local function output_of(command)
@@ -120,9 +111,8 @@ end
 
 local function print_row(row)
   local medians = medians_of(row)
-  local target, reached, met = row[3](medians)
   local cells = { row[2], figure(medians.mpilua), figure(medians.C), figure(medians.mpi4py),
-    reached, target or "", target and (met and "met" or "**missed**") or "" }
+    row[3] and row[3](medians) or "" }
   print("| " .. table.concat(cells, " | ") .. " |")
 end
 
@@ -145,8 +135,8 @@ local function print_heading()
 print("mpi4py", mpi4py.__version__, "on Python", platform.python_version(), end="")']])
   print(("%s; %s; %s."):format(processor, shared_library(), peer))
   print(("Medians over %d launches by turns, in µs a call unless stated.\n"):format(ROUNDS))
-  print("| workload | mpilua | C | mpi4py | speed | target | |")
-  print("|---|--:|--:|--:|--:|--:|---|")
+  print("| workload | mpilua | C | mpi4py | speed |")
+  print("|---|--:|--:|--:|--:|")
 end
 
 local function is_wanted(name, filters)

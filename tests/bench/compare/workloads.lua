@@ -77,27 +77,67 @@ function workloads.record_allgather()
   end
 end
 
-local function bcast_list(count, make, matches)
+local function is_same(a, b)
+  if type(a) ~= "table" or type(b) ~= "table" then return a == b end
+  for key, value in pairs(a) do
+    if not is_same(value, b[key]) then return false end
+  end
+  return #a == #b and getmetatable(a) == getmetatable(b)
+end
+
+local function bcast_list(count, make)
   local list = {}
   for i = 1, rank == 0 and count or 0 do list[i] = make(i - 1) end
   return repeated("bcast", list), function(result)
     for i = 1, count do
-      if not matches(result[i], make(i - 1)) then return false end
+      if not is_same(make(i - 1), result[i]) then return false end
     end
     return #result == count
   end
 end
 
 function workloads.float_list()
-  return bcast_list(100000, function(i) return i / 7 end, rawequal)
+  return bcast_list(100000, function(i) return i / 7 end)
 end
 
 function workloads.record_list()
   return bcast_list(10000, function(i)
     return { id = i, name = "item" .. i, weight = i / 7, active = i % 2 == 0 }
-  end, function(a, b)
-    return a.id == b.id and a.name == b.name and a.weight == b.weight and a.active == b.active
   end)
+end
+
+function workloads.mixed_list()
+  return bcast_list(10000, function(i)
+    local mixed = { id = i }
+    for field = 0, 5 do
+      if i * 37 >> field & 1 == 1 then
+        mixed["field" .. field + i % 7] = ({ i / 7, "text" .. i % 100, { i, field } })[field % 3 + 1]
+      end
+    end
+    return mixed
+  end)
+end
+
+function workloads.tree_list()
+  local function tree(depth, value)
+    if depth == 0 then return { value = value } end
+    return { value = value, left = tree(depth - 1, 2 * value), right = tree(depth - 1, 2 * value + 1) }
+  end
+  return bcast_list(10, function(i) return tree(9, i) end)
+end
+
+function workloads.string_list()
+  return bcast_list(20000, function(i) return ("line %d "):format(i):rep(1 + i % 8) end)
+end
+
+function workloads.object_list()
+  local Point = {}
+  mpi.register("Point", Point)
+  return bcast_list(10000, function(i) return setmetatable({ x = i / 7, y = i }, Point) end)
+end
+
+function workloads.array_list()
+  return bcast_list(200, function(i) return numbers(i, 2125) end)
 end
 
 function workloads.word_counts()

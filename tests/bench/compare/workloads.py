@@ -84,6 +84,50 @@ def record_list():
     )
 
 
+def mixed_list():
+    def mixed(i):
+        fields = {
+            f"field{field + i % 7}": [i / 7, f"text{i % 100}", [i, field]][field % 3]
+            for field in range(6)
+            if i * 37 >> field & 1
+        }
+        return {"id": i, **{sys.intern(name): value for name, value in fields.items()}}
+
+    return bcast_list(lambda: [mixed(i) for i in range(10000)])
+
+
+def tree_list():
+    def tree(depth, value):
+        if depth == 0:
+            return {"value": value}
+        left, right = tree(depth - 1, 2 * value), tree(depth - 1, 2 * value + 1)
+        return {"value": value, "left": left, "right": right}
+
+    return bcast_list(lambda: [tree(9, i) for i in range(10)])
+
+
+def string_list():
+    return bcast_list(lambda: [f"line {i} " * (1 + i % 8) for i in range(20000)])
+
+
+class Point:
+    def __init__(self, x, y):
+        self.x, self.y = x, y
+
+    def __eq__(self, other):
+        return (self.x, self.y) == (other.x, other.y)
+
+
+def object_list():
+    return bcast_list(lambda: [Point(i / 7, i) for i in range(10000)])
+
+
+def array_list():
+    wanted = [numbers(i, 2125) for i in range(200)]
+    run = repeated(world.bcast, wanted if rank == 0 else None)
+    return run, lambda result: all((a == b).all() for a, b in zip(result, wanted, strict=True))
+
+
 def word_counts():
     def merge(a, b):
         for word, count in b.items():
