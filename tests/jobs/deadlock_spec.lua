@@ -53,6 +53,15 @@ describe("a deadlock ends the job with a report:", function()
       world:allgather(rank)]]))
   end)
 
+  it("receives, while a collective is pending that a busy rank has yet to start", function()
+    assert.same({
+      "rank 0: waiting in recv at job.lua:3 for rank 1",
+      "rank 1: waiting in recv at job.lua:3 for rank 0",
+    }, report(3, [[while rank == 2 do mpi.sleep(0.01) end
+      world:ibarrier()
+      world:recv(1 - rank)]]))
+  end)
+
   it("wildcards, probes and waitany, though messages that nobody wants are waiting", function()
     assert.same({
       "ranks 0,3: waiting in recv at job.lua:4 for any rank",

@@ -170,6 +170,51 @@ describe("nonblocking collectives", function()
     expect.same({ world.size, 1 }, { other:allreduce(1, mpi.SUM), world:ibcast(1):wait() })
   end)
 
+  several("never match the wrong call when only some ranks began before a failed try", function()
+    local other <close> = world:dup()
+    local first = rank == 0 and other:iallreduce(1, mpi.SUM)
+    world:try(error, "broken")
+    if first then expect.raises(function() first:wait() end, "comm:try") end
+    expect.raises(function() other:allreduce(100, mpi.SUM) end, "out of step")
+    world:try(error, "broken")
+    expect.same(world.size, other:allreduce(1, mpi.SUM))
+  end)
+
+  several("outlive a comm:try in which a waitany for them ended otherwise", function()
+    local request
+    assert(world:try(function()
+      if rank == 0 then
+        request = world:ibarrier()
+        expect.same(2, (mpi.waitany { request, world:irecv(last_rank) }))
+      elseif rank == last_rank then
+        mpi.sleep(0.05)
+        world:send(1, 0)
+      end
+    end))
+    request = request or world:ibarrier()
+    request:wait()
+  end)
+
+  several("do not keep a waitany in a comm:try that has failed", function()
+    local other <close> = world:dup()
+    local request = rank == 0 and world:ibarrier()
+    expect.same({ false, "broken", last_rank }, { other:try(function()
+      if rank == last_rank then error("broken", 0) end
+      if request then mpi.waitany { request, other:irecv(last_rank) } end
+    end) })
+    request = request or world:ibarrier()
+    request:wait()
+  end)
+
+  it("give the root of an ibcast the value as it was at the call", function()
+    local state, requests = {}, {}
+    for step = 1, 3 do
+      state.step = step
+      requests[step] = world:ibcast(state)
+    end
+    expect.same({ { step = 1 }, { step = 2 }, { step = 3 } }, mpi.waitall(requests))
+  end)
+
   several("raise in a comm:try for a rank that has gone past them", function()
     local ok, message = world:try(function()
       if rank > 0 then world:ibarrier():wait() end

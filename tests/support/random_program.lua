@@ -112,8 +112,10 @@ local function run_deadlock(node, draw, in_doomed)
   end) }
   side:free()
   if in_doomed and is_release(outcome[2]) and not outcome[2]:find("deadlock") then return end
-  check({ false, true, form > 2 and first or 0 },
-        { outcome[1], tostring(outcome[2]):find("deadlock") ~= nil, outcome[3] },
+  -- Ranks that only wait behind the cycle may not have got there when it is found.
+  local report = tostring(outcome[2])
+  local lowest = form > 2 and first or form == 2 and 0 or math.min(outcome[3] or 0, first)
+  check({ false, true, lowest }, { outcome[1], report:find("deadlock") ~= nil, outcome[3] },
         ("deadlock of form %d gave %s: outcome"):format(form, outcome[2]))
 end
 

@@ -91,8 +91,7 @@ function contents.entry_at(value, keys)
   for _, key in ipairs(keys) do
     if type(value) == "table" then
       value = rawget(value, key)
-    elseif serial.isarray(value) and math.type(key) == "integer" and key >= 1
-      and key <= #value then
+    elseif serial.isarray(value) and math.type(key) == "integer" and key >= 1 then
       value = value[key]
     else
       return nil

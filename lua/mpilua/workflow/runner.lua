@@ -164,7 +164,11 @@ function Runner:ask_child(request, timeout)
   local child = self.child
   if not child:is_alive() then
     children = children + 1
-    child:start(function(parent) self:serve(parent) end)
+    local forbid_mpi = require "mpilua.workflow.no_mpi"
+    child:start(function(parent)
+      forbid_mpi(parent, self.call)
+      self:serve(parent)
+    end)
   end
   local deadline = mpi.wtime() + (timeout or math.huge)
   child:send(request)

@@ -130,7 +130,9 @@ static bool all_are_done(Operation *operation) {
 static bool next_is_hopeless(Operation *operation, Absence *absence) {
   Set *set = set_of(operation);
   set->blamed = pending_at(set, set->index + 1);
-  return set->blamed && operation_is_hopeless(set->blamed->operation, absence);
+  if (!set->blamed) return false;
+  set->blamed->operation->is_awaited = true;
+  return operation_is_hopeless(set->blamed->operation, absence);
 }
 
 static bool add_partners_of_next(Operation *operation, Partners *partners) {
@@ -155,8 +157,18 @@ static bool any_is_done(Operation *operation) {
   return set->index;
 }
 
+/* A failed scope ends a loop of tests too, and a wait that other requests could end. */
+static bool is_doomed(Set *set, Absence *absence) {
+  for (lua_Integer index = 1; scope_innermost && index <= set->length; index++) {
+    set->blamed = pending_at(set, index);
+    if (set->blamed && scope_is_doomed(set->blamed->comm, absence)) return true;
+  }
+  return false;
+}
+
 static bool all_are_hopeless(Operation *operation, Absence *absence) {
   Set *set = set_of(operation);
+  if (is_doomed(set, absence)) return true;
   set->blamed = NULL;
   for (lua_Integer index = 1; index <= set->length; index++) {
     Request *request = pending_at(set, index);
@@ -178,15 +190,6 @@ static bool add_partners_of_all(Operation *operation, Partners *partners) {
 }
 
 static const OperationKind any_kind = {any_is_done, all_are_hopeless, add_partners_of_all};
-
-/* A loop of tests must end, as a wait does, once its scope has failed. */
-static bool is_doomed(Set *set, Absence *absence) {
-  for (lua_Integer index = 1; scope_innermost && index <= set->length; index++) {
-    set->blamed = pending_at(set, index);
-    if (set->blamed && scope_is_doomed(set->blamed->comm, absence)) return true;
-  }
-  return false;
-}
 
 static bool test_is_done(void *context) {
   return operation_is_done(context);

@@ -1,5 +1,6 @@
 /* The collectives that move values without combining them. */
 #include "binding/coll/methods.h"
+#include "codec/codec.h"
 #include "core/coll/alltoall.h"
 #include "core/coll/bcast.h"
 #include "core/coll/gather.h"
@@ -17,7 +18,11 @@ static void read_bcast(lua_State *L, void *context) {
   if (!collective_is_root(collective)) return;
   values_check_overlap(L, array_test(L, SLOT_OUT), array_test(L, SLOT_FIRST));
   collective_encode(L, collective, SLOT_FIRST);
-  lua_copy(L, SLOT_FIRST, SLOT_RESULT);
+  if (collective->is_nonblocking && !array_test(L, SLOT_FIRST))
+    codec_copy(L, SLOT_FIRST);
+  else
+    lua_pushvalue(L, SLOT_FIRST);
+  lua_replace(L, SLOT_RESULT);
 }
 
 static void store_own_value(lua_State *L, void *context) {

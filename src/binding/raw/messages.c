@@ -113,7 +113,7 @@ static int push_finding(lua_State *L, const MPI_Status *status) {
 static int probe_with(lua_State *L, const char *name, bool waits) {
   static const OperationKind kind = {.is_done = has_come, .is_hopeless = is_doomed};
   RawCall call = raw_begin(L, name);
-  Probe probe = {{&kind}, call.comm, .from = read_address(&call, SLOT_FIRST, true)};
+  Probe probe = {{.kind = &kind}, call.comm, .from = read_address(&call, SLOT_FIRST, true)};
   call_begin(&call.call, L, name);
   comm_borrow(call.comm);
   Absence absence;

@@ -15,7 +15,7 @@ static bool is_done(Operation *operation) {
 /* It finds an absent partner by itself, and then ends with an error. */
 static bool is_hopeless(Operation *operation, Absence *absence) {
   (void)absence;
-  CONTAINER_OF(operation, Collective, operation)->pending.is_awaited = true;
+  CONTAINER_OF(operation, Collective, operation)->pending.is_awaited = operation->is_awaited;
   return false;
 }
 
@@ -51,6 +51,16 @@ static void fail_alone(Collective *collective) {
     fatal_error("%.*s", (int)collective->error.size, (char *)collective->error.data);
 }
 
+/* A collective that was given up through no fault of its own may yet be started by the ranks that
+ * it lacked, and would then match the next one of this rank. */
+static void note_if_unsettled(const Collective *collective) {
+  const Pending *pending = &collective->pending;
+  const Scope *scope = scope_find(collective->comm->channel, collective->agreed.scope);
+  if (!collective->agreed.absent || !scope || pending->is_awaited) return;
+  if (pending->date <= scope_number(scope) || (scope->is_settling && !scope->failed))
+    collective->comm->unsettled_by = scope_number(scope);
+}
+
 static bool advance(Pending *pending) {
   Collective *collective = CONTAINER_OF(pending, Collective, pending);
   switch (collective->at) {
@@ -58,10 +68,12 @@ static bool advance(Pending *pending) {
     if (collective->algorithm) AWAIT(collective->at, collective->algorithm(collective));
     if (!pending->has_opened || collective->needs_verdict)
       AWAIT(collective->at, pass_agree(collective));
-    if (collective_is_over(collective))
+    if (collective_is_over(collective)) {
+      note_if_unsettled(collective);
       AWAIT(collective->at, report_run(collective));
-    else if (!collective_is_sound(collective))
+    } else if (!collective_is_sound(collective)) {
       fail_alone(collective);
+    }
   }
   return true;
 }
@@ -72,6 +84,10 @@ bool run_start(Collective *collective, Algorithm algorithm) {
     collective->pending.is_done = report_run(collective);
     return false;
   }
+  if (collective->comm->unsettled_by)
+    collective_fail(collective,
+                    "the ranks may be out of step, since only some had started a "
+                    "nonblocking collective on this communicator when a comm:try failed");
   collective->algorithm = collective->has_failed ? NULL : algorithm;
   queue_start(&collective->pending, collective->comm, advance);
   return collective->algorithm;

@@ -44,6 +44,7 @@ static void put_in_step(const Scope *scope, uint64_t sequence, bool drops_messag
     if (!scope_covers(scope, comm)) continue;
     comm->sequence = sequence;
     comm_drop_early(comm, sequence);
+    if (comm->unsettled_by < scope_number(scope)) comm->unsettled_by = 0;
     if (!drops_messages) continue;
     transfer_cancel_since(comm, scope_number(scope) + 1);
     mailbox_drop_messages(&comm->mailbox, scope_number(scope) + 1, OUTCOME_DROPPED);
@@ -70,13 +71,14 @@ bool try_leave(Collective *collective, Try *try, bool has_raised) {
       AWAIT(try->at, has_flushed(try));
       map_free(&try->contacted);
     }
+    scope->is_settling = true;
+    AWAIT(try->at, !queue_has_any_covered(scope));
     collective->ballot.maximum = collective->comm->channel->highest_sequence;
     collective->ballot.sum = scope->raw_balance;
     AWAIT(try->at, pass_agree(collective));
     if (collective_is_over(collective)) break;
     if (try->failed_rank != NOBODY) scope_check_raw(collective->agreed.sum);
     put_in_step(scope, collective->agreed.maximum, try->failed_rank != NOBODY);
-    AWAIT(try->at, try->failed_rank == NOBODY || !queue_has_any_inside(scope));
   }
   return finished(&try->at);
 }

@@ -27,8 +27,9 @@ typedef struct Comm {
   Map presences; /* presence.c */
 
   /* Its collectives: queue.c. */
-  uint64_t sequence; /* of the last that this rank has started */
-  uint64_t oldest;   /* of those that are pending; 0 if there is none */
+  uint64_t sequence;     /* of the last that this rank has started */
+  uint64_t oldest;       /* of those that are pending; 0 if there is none */
+  uint64_t unsettled_by; /* the scope after which its ranks may be out of step, or 0 */
   Link pending;
   Link *first_inactive;
   int active_count;

@@ -26,6 +26,7 @@ typedef struct {
 static struct {
   Phase phase;
   uint64_t number;
+  Among among, next_among;
   Channel *channel;
   size_t words;
   Map suspects;      /* by rank */
@@ -78,6 +79,7 @@ static void stop(void) {
 
 void deadlock_end_wait(void) {
   if (search.phase != PHASE_NONE) stop();
+  search.next_among = AMONG_ALL;
 }
 
 static void reach(const uint64_t *ranks) {
@@ -89,6 +91,7 @@ static void take_state(int rank, const StuckState *state, Span body) {
   if (search.phase == PHASE_CONFIRMING || suspect_at(rank)) return;
   if (!bitset_has(search.reached, rank) || bitset_has(search.to_ask, rank)) return;
   search.unanswered -= search.unanswered > 0;
+  if (state->has_collectives_aside) search.next_among = AMONG_MESSAGES;
   search.has_failed |=
       search.phase == PHASE_FOLLOWING && (state->kind == STUCK_NOT || is_ahead(rank, state));
   if (state->kind == STUCK_NOT) return;
@@ -134,7 +137,8 @@ static void ask(size_t most) {
     Peer *peer = channel_peer(search.channel, rank);
     if (peer->is_queried) continue;
     peer->is_queried = true;
-    outbox_send(peer, &(Envelope){.kind = ENVELOPE_QUERY, .tag = QUERY_STATE}, NULL, (Span){0});
+    Envelope query = {.kind = ENVELOPE_QUERY, .context = search.among, .tag = QUERY_STATE};
+    outbox_send(peer, &query, NULL, (Span){0});
   }
 }
 
@@ -147,6 +151,8 @@ static void start(void) {
   if (!is_stuck || !channel || channel->size > MOST_RANKS) return;
   search.phase = PHASE_FOLLOWING;
   search.number++;
+  search.among = search.next_among;
+  search.next_among = AMONG_ALL;
   search.channel = channel;
   search.words = bitset_words(channel->size);
   search.members = allocate_or_abort(3 * search.words * sizeof(uint64_t));
@@ -195,7 +201,10 @@ static void ask_to_confirm(void) {
     search.has_failed |= is_ahead(rank, &suspect_at(rank)->state);
     search.unanswered++;
   }
-  Envelope query = {.kind = ENVELOPE_QUERY, .tag = QUERY_CONFIRM, .number = search.number};
+  Envelope query = {.kind = ENVELOPE_QUERY,
+                    .context = search.among,
+                    .tag = QUERY_CONFIRM,
+                    .number = search.number};
   Span members = {search.members, search.words * sizeof(uint64_t)};
   for (int rank = next_member(-1); rank >= 0 && !search.has_failed; rank = next_member(rank))
     outbox_send(channel_peer(search.channel, rank), &query, NULL, members);

@@ -33,6 +33,7 @@ static bool is_hopeless(void *context) {
 
 bool operation_wait(Operation *operation, Absence *absence) {
   Waiting waiting = {operation, absence, false};
+  operation->is_awaited = true;
   bool done = wait_until(&(Wait){.done = is_done, .hopeless = is_hopeless, .context = &waiting});
   if (waiting.is_watched) {
     stuck_end_wait();

@@ -8,6 +8,7 @@
 
 typedef struct {
   const struct OperationKind *kind;
+  bool is_awaited; /* by a call that will not return without it */
 } Operation;
 
 typedef struct OperationKind {

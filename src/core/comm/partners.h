@@ -9,6 +9,7 @@ typedef struct {
   Channel *channel;
   bool spans_channels;
   bool has_wildcard;
+  bool has_collective;
   Scope *scope;    /* the innermost that covers the wait and has not failed */
   uint64_t *ranks; /* a bitset over the channel */
 } Partners;

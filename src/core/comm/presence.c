@@ -145,7 +145,9 @@ static bool proves_out(const Comm *comm, const Answer *answer, uint64_t sequence
   if (answer->started >= sequence) return answer->finished >= sequence;
   if (is_final(answer)) return true;
   const Scope *scope = scope_of(comm, answer);
-  return scope && (answer->reason == REASON_SCOPE_FAILED || (is_awaited && !scope->is_leaving));
+  if (!scope) return false;
+  return answer->reason == REASON_SCOPE_FAILED || scope->is_settling ||
+         (is_awaited && !scope->is_leaving);
 }
 
 bool presence_is_out(Comm *comm, int rank, uint64_t sequence, double since, bool is_awaited,

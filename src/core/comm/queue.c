@@ -146,12 +146,9 @@ void queue_handle_message(Peer *sender, const Envelope *envelope, size_t size) {
     message_free(message, OUTCOME_DROPPED);
 }
 
-bool queue_has_any_inside(const Scope *scope) {
-  for (Link *link = active.next; link != &active; link = link->next) {
-    const Comm *comm = active_at(link)->comm;
-    if (scope_covers(scope, comm) && pending_at(comm->pending.previous)->date > scope_number(scope))
-      return true;
-  }
+bool queue_has_any_covered(const Scope *scope) {
+  for (Link *link = active.next; link != &active; link = link->next)
+    if (scope_covers(scope, active_at(link)->comm)) return true;
   return false;
 }
 
@@ -167,6 +164,7 @@ bool queue_add_partners(Partners *partners, const Comm *comm) {
   for (Link *link = active.next; link != &active; link = link->next) {
     const Pending *pending = active_at(link);
     if (comm ? pending->comm != comm : pending->comm->channel != partners->channel) continue;
+    partners->has_collective = true;
     if (pending->has_opened || pending->partner == NOBODY || pending->absence.reason) return false;
     partners_add(partners, pending->comm, pending->partner);
   }

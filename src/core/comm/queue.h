@@ -19,7 +19,7 @@ typedef struct Pending {
   /* Goes as far as it can without waiting. True at the end. */
   bool (*advance)(struct Pending *pending);
   bool is_done;
-  bool is_awaited; /* by a call that will not return without it */
+  bool is_awaited; /* as of an Operation */
   bool has_opened; /* so all ranks have started it */
   uint64_t steps;  /* goes up whenever it gets further */
 
@@ -47,8 +47,7 @@ static inline bool queue_is_turn(const Pending *pending) {
   return pending->comm->owner->turns.next == &pending->turn_link;
 }
 
-/* Is one pending that the scope covers, and that was started inside it? */
-bool queue_has_any_inside(const Scope *scope);
+bool queue_has_any_covered(const Scope *scope);
 /* Any of the pending ones, or NULL. */
 Pending *queue_any(void);
 size_t queue_count(void);

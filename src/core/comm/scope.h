@@ -20,6 +20,7 @@ typedef struct Scope {
   bool failed;
   bool is_leaving;
   bool is_irregular;    /* some collective in it was given up */
+  bool is_settling;     /* all ranks are leaving, and end every collective that it covers */
   Blame blame;          /* for an error that this rank raises */
   Buffer deadlock;      /* the report, on the rank that it is blamed on */
   Map contacted;        /* the peers that it has sent messages */

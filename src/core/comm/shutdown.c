@@ -27,7 +27,7 @@ static void finish_collectives(void) {
   static const OperationKind kind = {.is_done = none_is_pending, .add_partners = add_partners};
   if (queue_count() > 0 && progress_is_reacting())
     fatal_error("it exits in the middle of a collective");
-  operation_wait(&(Operation){&kind}, NULL);
+  operation_wait(&(Operation){.kind = &kind}, NULL);
   if (current_check) current_check();
 }
 

@@ -19,6 +19,7 @@ static Description (*describer)(void);
 static struct {
   Peer *asker;
   uint64_t number;
+  Among among;
   uint64_t *suspects;
   double asked_at;
 } confirming;
@@ -33,9 +34,8 @@ static void describe(const Partners *partners, Buffer *line) {
   partners_describe(partners, line);
 }
 
-/* A waiting rank still advances its collectives, so the ranks that those need count as partners
- * too. `line` is optional. */
-static StuckState look(Channel *channel, Partners *partners, Buffer *line) {
+/* `line` is optional. */
+static StuckState look(Channel *channel, Among among, Partners *partners, Buffer *line) {
   StuckState state = {.wait = stuck_wait.number, .traffic = channel->traffic};
   if (stream_any_active()) return state;
   if (channel->closing) return (StuckState){.traffic = channel->traffic, .kind = STUCK_ENDED};
@@ -44,7 +44,10 @@ static StuckState look(Channel *channel, Partners *partners, Buffer *line) {
   if (partners->channel != channel || partners->spans_channels) return state;
   if (line) describe(partners, line);
   const Scope *scope = partners->scope;
-  if (!queue_add_partners(partners, NULL)) return state;
+  bool awaits_collective = partners->has_collective;
+  bool is_stuck = among == AMONG_ALL ? queue_add_partners(partners, NULL) : !awaits_collective;
+  state.has_collectives_aside = partners->has_collective && !awaits_collective;
+  if (!is_stuck) return state;
   state.kind = stuck_wait.is_long ? STUCK_SEARCHING : STUCK_WAITING;
   if (!scope) return state;
   state.scope = scope_number(scope);
@@ -60,11 +63,11 @@ static void reply(Peer *asker, Query query, uint64_t number, const StuckState *s
   outbox_send(asker, &envelope, state, body);
 }
 
-static void tell_state(Peer *asker) {
+static void tell_state(Peer *asker, Among among) {
   Partners partners = {0};
   Buffer line = {0};
   Buffer body = {0};
-  StuckState state = look(asker->channel, &partners, &line);
+  StuckState state = look(asker->channel, among, &partners, &line);
   if (state.kind == STUCK_WAITING || state.kind == STUCK_SEARCHING) {
     size_t bytes = bitset_words(asker->channel->size) * sizeof(uint64_t);
     fatal_check_memory(buffer_append(&body, partners.ranks, bytes));
@@ -83,7 +86,7 @@ static void confirm(bool is_sure) {
   Channel *channel = asker->channel;
   size_t words = bitset_words(channel->size);
   Partners partners = {0};
-  StuckState state = is_sure ? look(channel, &partners, NULL) : (StuckState){0};
+  StuckState state = is_sure ? look(channel, confirming.among, &partners, NULL) : (StuckState){0};
   if (state.kind != STUCK_NOT && partners.ranks &&
       !bitset_has_all(confirming.suspects, partners.ranks, words))
     state.kind = STUCK_NOT;
@@ -96,13 +99,14 @@ static void confirm(bool is_sure) {
 
 void stuck_handle_query(Peer *sender, const Envelope *envelope, size_t size) {
   if (envelope->tag == QUERY_STATE) {
-    tell_state(sender);
+    tell_state(sender, (Among)envelope->context);
     return;
   }
   confirm(false);
   size_t bytes = size - sizeof *envelope;
   confirming.asker = sender;
   confirming.number = envelope->number;
+  confirming.among = (Among)envelope->context;
   confirming.suspects = memcpy(allocate_or_abort(bytes), envelope + 1, bytes);
   confirming.asked_at = clock_seconds();
   if (!stuck_wait.number || sender->channel->closing) confirm(true);

@@ -32,7 +32,8 @@ typedef struct {
   int32_t scope_depth;
   int32_t scope_first; /* in the channel: scopes on different ranks may have one number */
   int32_t scope_rank;
-  int32_t kind;
+  int16_t kind;
+  bool has_collectives_aside; /* pending ones, while it waits for something else */
 } StuckState;
 
 /* The tag of an ENVELOPE_QUERY and of its reply, which also repeats its number. */
@@ -40,6 +41,10 @@ typedef enum {
   QUERY_STATE,  /* the reply's body has the bitset of the partners, and then a line of the report */
   QUERY_CONFIRM /* the body has the bitset of the suspects */
 } Query;
+
+/* The context of an ENVELOPE_QUERY. A waiting rank still advances its collectives, so the ranks
+ * that those need count as its partners. They need not, among ranks that all wait for messages. */
+typedef enum { AMONG_ALL, AMONG_MESSAGES } Among;
 
 /* The wait that this rank is in. Whoever waits sets it, and calls the next two. */
 extern StuckWait stuck_wait;
