@@ -3,7 +3,8 @@
 --   mpirun -n 4 mpilua examples/kmeans.lua POINTS.npy K [LABELS.npy]
 --
 -- Prints each cluster's size and center, and saves each point's cluster (from 0) if asked to. The
--- first centers are chosen farthest first, so no random numbers are involved.
+-- first centers are chosen farthest first, so no random numbers are involved. Its matrix product
+-- needs an mpilua that was built with a CBLAS.
 local mpi = require "mpilua"
 local world = mpi.world
 

@@ -21,7 +21,7 @@ if not (input and steps) then quit("usage: pagerank.lua EDGES.npy [STEPS [SCORES
 local edges, _, total = world:load_npy(input)
 local is_graph = #edges.shape == 2 and edges.shape[2] == 2 and total > 0 and edges.dtype:find("int")
 if not is_graph then quit(input .. " must hold two integers in each row") end
-local ends = edges:astype("int64"):transpose() + 1
+local ends = edges:transpose():map(function(vertex) return vertex + 1 end, "int64")
 if world:allreduce(#edges > 0 and ends:min() < 1, mpi.LOR) then quit("a vertex is below 0") end
 
 local n = world:allreduce(#edges > 0 and ends:max() or 0, mpi.MAX)
@@ -29,16 +29,14 @@ local first, last = mpi.partition(n, world.size, world.rank)
 local scores = mpi.zeros("float64", last - first + 1):fill(1 / n)
 local sources, targets = world:route(#scores, ends[1]), world:route(#scores, ends[2])
 local degrees = sources:put(mpi.zeros("float64", #scores), 1, mpi.SUM)
-local is_dead_end = degrees:map(function(degree) return degree == 0 and 1 or 0 end)
 
 for _ = 1, steps do
-  -- A vertex without edges gives its score to all.
-  local lost = world:allreduce(scores:dot(is_dead_end), mpi.SUM)
   local shares = sources:get(DAMPING * scores / degrees)
-  targets:put(scores:fill((1 - DAMPING + DAMPING * lost) / n), shares, mpi.SUM)
+  targets:put(scores:fill(0), shares, mpi.SUM)
+  -- All vertices share what no edge has carried, such as the score of one without edges.
+  scores = scores + (1 - world:allreduce(scores:sum(), mpi.SUM)) / n
 end
 
 if output then world:save_npy(output, scores) end
-local index = #scores > 0 and scores:argmax()
-local best = world:reduce(index and { scores[index], first + index - 2 } or {}, mpi.MAXLOC)
-if best then print(("vertex %d of %d leads with %.6g"):format(best[2], n, best[1])) end
+local best = world:reduce(scores[1] and { scores:max(), first + scores:argmax() } or {}, mpi.MAXLOC)
+if best then print(("vertex %d of %d leads with %.6g"):format(best[2] - 2, n, best[1])) end

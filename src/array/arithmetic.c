@@ -141,7 +141,18 @@ static int arithmetic_divide(lua_State *L) {
   return push_result(L, kernel_quotient(layout.dtype), &layout);
 }
 
+/* Arrays once lacked some operators, which were then left to an object on their right, and so they
+ * still are. True if this has pushed such an object's result. */
+static bool defer_to_right(lua_State *L, const char *event) {
+  if (lua_isstring(L, 2) || array_test(L, 2) || luaL_getmetafield(L, 2, event) == LUA_TNIL)
+    return false;
+  lua_insert(L, 1);
+  lua_call(L, 2, 1);
+  return true;
+}
+
 static int arithmetic_power(lua_State *L) {
+  if (defer_to_right(L, "__pow")) return 1;
   Layout layout = check_float_operands(L, "'^'");
   if (!is_number(L, 2) || lua_tonumber(L, 2) != 2)
     return push_result(L, kernel_power(layout.dtype), &layout);
@@ -173,11 +184,11 @@ static int push_floored(lua_State *L, const char *what, Kernel (*kernel_of)(Dtyp
 }
 
 static int arithmetic_floor_divide(lua_State *L) {
-  return push_floored(L, "'//'", division_floor);
+  return defer_to_right(L, "__idiv") ? 1 : push_floored(L, "'//'", division_floor);
 }
 
 static int arithmetic_modulo(lua_State *L) {
-  return push_floored(L, "'%'", division_modulo);
+  return defer_to_right(L, "__mod") ? 1 : push_floored(L, "'%'", division_modulo);
 }
 
 /* -0.0 - x is -x for every float x, zeros included, and -0.0 is 0 in an integer dtype. */
@@ -191,13 +202,24 @@ static int arithmetic_negate(lua_State *L) {
 }
 
 /* math.max and math.min get here too, as does table.sort, and have no line of their own. */
-static int arithmetic_compare(lua_State *L) {
+static int refuse_comparison(lua_State *L) {
   options_push_place(L);
   lua_pushliteral(
       L, "attempt to compare arrays, which have no order; in place of math.max and math.min use "
          "mpi.MAX and mpi.MIN, and for a mask a:map(function(x) return x < limit end, \"bool\")");
   lua_concat(L, 2);
   return lua_error(L);
+}
+
+static int arithmetic_less(lua_State *L) {
+  return defer_to_right(L, "__lt") ? 1 : refuse_comparison(L);
+}
+
+/* A Lua that is compatible with 5.3 reads `a <= b` as `not (b < a)` if there is no __le. */
+static int arithmetic_less_or_equal(lua_State *L) {
+  if (defer_to_right(L, "__le")) return 1;
+  lua_pushboolean(L, !lua_compare(L, 2, 1, LUA_OPLT));
+  return 1;
 }
 
 /* a:axpby(alpha, x [, beta]) -> a */
@@ -251,6 +273,6 @@ const luaL_Reg arithmetic_metamethods[] = {{"__add", arithmetic_add},
                                            {"__idiv", arithmetic_floor_divide},
                                            {"__mod", arithmetic_modulo},
                                            {"__unm", arithmetic_negate},
-                                           {"__lt", arithmetic_compare},
-                                           {"__le", arithmetic_compare},
+                                           {"__lt", arithmetic_less},
+                                           {"__le", arithmetic_less_or_equal},
                                            {NULL, NULL}};

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "array/extreme.h"
 #include "array/internal.h"
 #include "array/options.h"
 #include "base/cast.h"
@@ -56,14 +57,16 @@ static const struct {
 
 typedef struct {
   Dtype from, to;
-  Kernel take_in; /* combines partial results with elements of the array */
-  Kernel combine; /* and with each other */
+  Extreme extreme; /* or NULL */
+  Kernel take_in;  /* combines partial results with elements of the array */
+  Kernel combine;  /* and with each other */
   char *out;
 } Fold;
 
 static Fold fold_of(Builtin builtin, Dtype from, Dtype to, void *out) {
   Kernel combine = kernel_for(builtin, to);
-  return (Fold){from, to, from == to ? combine : widening[from].add, combine, out};
+  return (Fold){from,    to, extreme_for(builtin, from), from == to ? combine : widening[from].add,
+                combine, out};
 }
 
 static void fold_in_halves(const Fold *fold, char *partial, size_t rows, size_t inner) {
@@ -79,6 +82,7 @@ static void fold_slab(void *context, const char *slab, size_t length, size_t inn
   const Fold *fold = context;
   size_t row_bytes = inner * dtype_size(fold->to);
   char *out = fold->out + position * dtype_size(fold->to);
+  if (inner == 1 && fold->extreme && fold->extreme(out, slab, length)) return;
   size_t rows = length * row_bytes <= BATCH_BYTES ? length : BATCH_BYTES / row_bytes;
   if (rows == 0) rows = 1;
   Batch batch;

@@ -6,7 +6,7 @@
 #include "array/internal.h"
 #include "base/simd.h"
 
-enum { SHORTEST_FOLDED = 32, BLOCK_BYTES = 256 << 10, SEARCH_RUN = 64 };
+enum { SHORTEST_FOLDED = 32, BLOCK_BYTES = 256 << 10, SEARCH_RUN = 32 };
 
 /* Where an element of the row beats the best so far, it becomes the best, found at `index`. */
 typedef void (*Challenge)(void *best, int64_t *found, const void *row, int64_t index, size_t count);
@@ -23,33 +23,58 @@ typedef void (*Challenge)(void *best, int64_t *found, const void *row, int64_t i
     }                                                                                              \
   }
 
-/* The search is for an element that is there. It looks at whole runs without a branch. */
-#define KERNELS(name, Type, dtype)                                                                 \
+#define CHALLENGES(name, Type, dtype)                                                              \
   CHALLENGE(challenge_min_##name, Type, <=)                                                        \
-  CHALLENGE(challenge_max_##name, Type, >=)                                                        \
-  SIMD_CLONED static size_t find_##name(const void *elements, size_t count, const void *element) { \
-    const Type *in = elements;                                                                     \
-    Type wanted = *(const Type *)element;                                                          \
+  CHALLENGE(challenge_max_##name, Type, >=)
+
+FOR_REAL_DTYPES(CHALLENGES)
+
+#define ENTRY(name, Type, dtype) [dtype] = {challenge_min_##name, challenge_max_##name},
+
+static const struct { Challenge min, max; } kernels[DTYPE_COUNT] = {FOR_REAL_DTYPES(ENTRY)};
+
+/* The place of the first element with the same bits. It looks at whole runs without a branch. */
+#define FIND(bits)                                                                                 \
+  SIMD_CLONED static size_t find_##bits(const void *elements, size_t count, const void *element) { \
+    typedef uint##bits##_t __attribute__((may_alias)) Bits;                                        \
     size_t first = 0;                                                                              \
     for (; first + SEARCH_RUN < count; first += SEARCH_RUN) {                                      \
-      int hits = 0;                                                                                \
-      for (size_t i = first; i < first + SEARCH_RUN; i++)                                          \
-        hits |= (in[i] == wanted) | isnan((double)in[i]);                                          \
+      Bits hits = 0;                                                                               \
+      SIMD_UNROLLED for (size_t i = 0; i < SEARCH_RUN; i++) hits |=                                \
+          -(Bits)(((const Bits *)elements)[first + i] == *(const Bits *)element);                  \
       if (hits) break;                                                                             \
     }                                                                                              \
-    while (in[first] != wanted && !isnan((double)in[first])) first++;                              \
+    while (first + 1 < count && ((const Bits *)elements)[first] != *(const Bits *)element)         \
+      first++;                                                                                     \
     return first;                                                                                  \
   }
 
-FOR_REAL_DTYPES(KERNELS)
+FIND(8)
+FIND(16)
+FIND(32)
+FIND(64)
 
-#define ENTRY(name, Type, dtype)                                                                   \
-  [dtype] = {challenge_min_##name, challenge_max_##name, find_##name},
+static double float_at(Dtype dtype, const void *elements, size_t i) {
+  return dtype == DTYPE_FLOAT32 ? ((const float *)elements)[i] : ((const double *)elements)[i];
+}
 
-static const struct {
-  Challenge min, max;
-  size_t (*find)(const void *elements, size_t count, const void *element);
-} kernels[DTYPE_COUNT] = {FOR_REAL_DTYPES(ENTRY)};
+/* For an element that is there. Only zeros and NaNs are equal without having the same bits. */
+static size_t find(Dtype dtype, const void *elements, size_t count, const void *element) {
+  if (dtype_is_float(dtype) && !islessgreater(float_at(dtype, element, 0), 0)) {
+    bool is_zero = float_at(dtype, element, 0) == 0;
+    size_t i = 0;
+    while (i + 1 < count &&
+           !(is_zero ? float_at(dtype, elements, i) == 0 : isnan(float_at(dtype, elements, i))))
+      i++;
+    return i;
+  }
+  switch (dtype_size(dtype)) {
+  case 1: return find_8(elements, count, element);
+  case 2: return find_16(elements, count, element);
+  case 4: return find_32(elements, count, element);
+  default: return find_64(elements, count, element);
+  }
+}
 
 typedef struct {
   Builtin builtin;
@@ -61,7 +86,7 @@ typedef struct {
 /* Finds the block that holds the best element by folding each, and then searches only that. */
 static int64_t locate_in_line(const Search *search, const char *line, size_t length) {
   size_t size = dtype_size(search->dtype);
-  size_t block = BLOCK_BYTES / size;
+  size_t block = BLOCK_BYTES >> __builtin_ctzl(size);
   _Alignas(LARGEST_ELEMENT) char best[LARGEST_ELEMENT];
   _Alignas(LARGEST_ELEMENT) char extreme[LARGEST_ELEMENT];
   memcpy(best, line, size);
@@ -72,8 +97,7 @@ static int64_t locate_in_line(const Search *search, const char *line, size_t len
     search->challenge(best, &start, extreme, (int64_t)first, 1);
   }
   return start + 1 +
-         (int64_t)kernels[search->dtype].find(line + (size_t)start * size, length - (size_t)start,
-                                              best);
+         (int64_t)find(search->dtype, line + (size_t)start * size, length - (size_t)start, best);
 }
 
 static void locate_in_slab(void *context, const char *slab, size_t length, size_t inner,

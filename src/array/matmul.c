@@ -15,6 +15,7 @@ typedef struct {
 
 #ifdef MPILUA_CBLAS
 #include <cblas.h>
+#include <sys/mman.h>
 
 #include "base/library.h"
 
@@ -31,17 +32,40 @@ static struct {
 
 /* Left alone, a BLAS starts a thread for each core in every rank. It reads OMP_NUM_THREADS as it
  * loads, and prefers a variable of its own, so either lets the user ask for more. */
-static const char *load_blas(void) {
+static const char *load_on_one_thread(void) {
   static const char threads[] = "OMP_NUM_THREADS";
   static const LibraryFunction functions[] = {
       {"cblas_sgemm", &blas.sgemm}, {"cblas_dgemm", &blas.dgemm}, {"cblas_cgemm", &blas.cgemm},
       {"cblas_zgemm", &blas.zgemm}, {"cblas_sgemv", &blas.sgemv}, {"cblas_dgemv", &blas.dgemv},
       {"cblas_cgemv", &blas.cgemv}, {"cblas_zgemv", &blas.zgemv}, {NULL, NULL}};
-  if (blas.zgemv) return NULL;
   bool is_unset = !getenv(threads);
   if (is_unset) setenv(threads, "1", 0);
   const char *cause = library_load(MPILUA_CBLAS, functions);
   if (is_unset) unsetenv(threads);
+  return cause;
+}
+
+/* OpenBLAS maps a work area of 128 MiB for its first large product, and if it cannot, it tries for
+ * ever. So this makes sure of the room, and has the library take it at once. */
+static const char *claim_work_area(void) {
+  enum { ROOM = 136 << 20, SIDE = 128 };
+  const size_t matrix_bytes = sizeof(float) * SIDE * SIDE;
+  char *room = mmap(NULL, ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) return "there is not enough memory for its work area of 128 MiB";
+  munmap(room + 2 * matrix_bytes, ROOM - 2 * matrix_bytes);
+  float *zeros = (float *)room;
+  blas.sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SIDE, SIDE, SIDE, 1, zeros, SIDE, zeros,
+             SIDE, 0, (float *)(room + matrix_bytes), SIDE);
+  munmap(room, 2 * matrix_bytes);
+  return NULL;
+}
+
+static const char *load_blas(void) {
+  static bool is_ready;
+  if (is_ready) return NULL;
+  const char *cause = load_on_one_thread();
+  if (!cause) cause = claim_work_area();
+  is_ready = !cause;
   return cause;
 }
 

@@ -9,8 +9,6 @@
 /* Starts the chunk name of each of mpilua's own Lua modules. */
 static const char own_chunk_prefix[] = "=[mpilua";
 
-static const char warned_key;
-
 static const char *push_not_a_table(lua_State *L, int index) {
   const char *kind = lua_type(L, index) == LUA_TNUMBER ? luaL_tolstring(L, index, NULL)
                      : array_test(L, index)            ? "an array"
@@ -76,36 +74,63 @@ bool options_given(lua_State *L, int index) {
   return named;
 }
 
-const char *options_push_place(lua_State *L) {
-  lua_Debug frame;
-  for (int level = 0; lua_getstack(L, level, &frame); level++) {
-    lua_getinfo(L, "Sl", &frame);
-    bool is_own = strncmp(frame.source, own_chunk_prefix, sizeof own_chunk_prefix - 1) == 0;
-    if (frame.currentline > 0 && !is_own)
-      return lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+/* Finds the innermost running function that is the user's. */
+static bool find_users(lua_State *L, lua_Debug *frame) {
+  for (int level = 0; lua_getstack(L, level, frame); level++) {
+    lua_getinfo(L, "Sl", frame);
+    bool is_own = strncmp(frame->source, own_chunk_prefix, sizeof own_chunk_prefix - 1) == 0;
+    if (frame->currentline > 0 && !is_own) return true;
   }
-  return lua_pushliteral(L, "");
+  return false;
 }
 
-/* Adds the string on top to the set of warnings given. False if it was there. */
+const char *options_push_place(lua_State *L) {
+  lua_Debug frame;
+  if (!find_users(L, &frame)) return lua_pushliteral(L, "");
+  return lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+}
+
+/* Replaces the key on top by its entry in the table below it, which is made a table if it is nil.
+ */
+static void push_subtable(lua_State *L) {
+  lua_pushvalue(L, -1);
+  if (lua_rawget(L, -3) == LUA_TNIL) {
+    lua_newtable(L);
+    lua_replace(L, -2);
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, -5);
+  }
+  lua_remove(L, -2);
+}
+
+/* Adds the string on top to the set of warnings given. False if it was there. A main chunk has a
+ * set of its own, since at the prompt every statement is one, and is at line 1. */
 static bool note_warning(lua_State *L) {
   int text = lua_gettop(L);
-  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &warned_key) != LUA_TTABLE) {
-    lua_newtable(L);
-    lua_copy(L, -1, text + 1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &warned_key);
+  if (luaL_newmetatable(L, "mpilua.Warnings")) {
+    lua_pushliteral(L, "k");
+    lua_setfield(L, -2, "__mode");
+    lua_pushvalue(L, -1);
+    lua_setmetatable(L, -2);
   }
+  lua_Debug frame;
+  if (find_users(L, &frame) && strcmp(frame.what, "main") == 0)
+    lua_getinfo(L, "f", &frame);
+  else
+    lua_pushboolean(L, true);
+  push_subtable(L);
   lua_pushvalue(L, text);
-  bool is_new = lua_rawget(L, text + 1) == LUA_TNIL;
+  bool is_new = lua_rawget(L, -2) == LUA_TNIL;
   lua_pushvalue(L, text);
   lua_pushboolean(L, true);
-  lua_rawset(L, text + 1);
+  lua_rawset(L, -4);
   lua_settop(L, text);
   return is_new;
 }
 
 void options_warn(lua_State *L, const char *format, ...) {
-  luaL_checkstack(L, 6, NULL);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
   options_push_place(L);
   va_list arguments;
   va_start(arguments, format);

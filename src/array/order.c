@@ -1,11 +1,13 @@
 /* sorted, argsort, unique and searchsorted. To be sorted, elements become unsigned keys in the same
- * order, in which both zeros are equal and all NaNs are equal and last. */
+ * order, in which both zeros are equal and all NaNs are equal and last. Integers that lie
+ * close together are counted instead. */
 #include <math.h>
 #include <string.h>
 
 #include "array/fold.h"
 #include "array/internal.h"
 #include "array/radix.h"
+#include "array/rows.h"
 #include "base/cast.h"
 #include "base/simd.h"
 
@@ -126,9 +128,71 @@ static const IndexedKey *push_sorted_records(lua_State *L, const Array *array) {
   return records;
 }
 
+/* The keys of an integer array lie in the `length` from `least` on. */
+typedef struct {
+  uint64_t least;
+  size_t length;
+} KeyRange;
+
+/* A length of 0 unless the keys are close enough together for a table with a place for each. */
+static KeyRange find_dense_range(const Array *array) {
+  enum { MOST_PLACES_AN_ELEMENT = 2 };
+  Dtype dtype = array->layout.dtype;
+  if (!dtype_is_integer(dtype) || array->count == 0) return (KeyRange){0};
+  _Alignas(LARGEST_ELEMENT) char extremes[2 * LARGEST_ELEMENT];
+  fold_elements(BUILTIN_MIN, dtype, extremes, array->data, array->count);
+  fold_elements(BUILTIN_MAX, dtype, extremes + dtype_size(dtype), array->data, array->count);
+  uint64_t keys[RUN];
+  read_keys(&(Array){extremes, 2, 2 * dtype_size(dtype), {dtype, 1, {2}}}, 0, keys);
+  uint64_t distance = keys[1] - keys[0];
+  return (KeyRange){keys[0], distance / MOST_PLACES_AN_ELEMENT < array->count ? distance + 1 : 0};
+}
+
+/* As read_keys, but counted from the least. They are kept inside the range even if another rank
+ * is changing a shared array. */
+SIMD_CLONED static size_t read_places(const Array *array, size_t first, KeyRange range,
+                                      uint64_t places[RUN]) {
+  size_t count = read_keys(array, first, places);
+  for (size_t i = 0; i < count; i++)
+    places[i] = places[i] - range.least < range.length ? places[i] - range.least : 0;
+  return count;
+}
+
+/* Pushes a table of how often each key occurs. */
+static int64_t *push_histogram(lua_State *L, const Array *array, KeyRange range) {
+  int64_t *table = memset(push_integers(L, range.length), 0, range.length * sizeof *table);
+  uint64_t places[RUN];
+  for (size_t first = 0; first < array->count; first += RUN)
+    for (size_t i = 0, count = read_places(array, first, range, places); i < count; i++)
+      table[places[i]]++;
+  return table;
+}
+
+static void push_order_by_counting(lua_State *L, const Array *array, KeyRange range) {
+  int64_t *next = push_histogram(L, array, range);
+  int64_t *indices = push_integers(L, array->count);
+  for (int64_t place = 0, start = 0; place < (int64_t)range.length; place++) {
+    int64_t size = next[place];
+    next[place] = start;
+    start += size;
+  }
+  uint64_t places[RUN];
+  for (size_t first = 0; first < array->count; first += RUN)
+    for (size_t i = 0, count = read_places(array, first, range, places); i < count; i++) {
+      size_t slot = (size_t)next[places[i]]++;
+      if (slot < array->count) indices[slot] = (int64_t)(first + i) + 1;
+    }
+}
+
 /* a:argsort() -> indices */
 static int order_argsort(lua_State *L) {
   const Array *array = check_line(L, "argsort", 1);
+  enum { MOST_STREAMS = 4096 }; /* of stores, that the cache serves */
+  KeyRange range = find_dense_range(array);
+  if (range.length > 0 && range.length <= MOST_STREAMS) {
+    push_order_by_counting(L, array, range);
+    return 1;
+  }
   const IndexedKey *records = push_sorted_records(L, array);
   int64_t *indices = push_integers(L, array->count);
   for (size_t i = 0; i < array->count; i++) indices[i] = records[i].index;
@@ -136,67 +200,66 @@ static int order_argsort(lua_State *L) {
 }
 
 static void push_unique_by_sorting(lua_State *L, const Array *array) {
+  enum { AHEAD = 16 };
   const IndexedKey *records = push_sorted_records(L, array);
   size_t distinct = array->count > 0;
   for (size_t i = 1; i < array->count; i++) distinct += records[i].key != records[i - 1].key;
-  size_t size = dtype_size(array->layout.dtype);
-  char *values = array_new(L, &(Layout){array->layout.dtype, 1, {distinct}})->data;
+  void *values = array_new(L, &(Layout){array->layout.dtype, 1, {distinct}})->data;
   int64_t *inverse = push_integers(L, array->count);
   int64_t *counts = push_integers(L, distinct);
-  for (size_t value = 0, i = 0; value < distinct; value++) {
-    size_t first = i;
-    memcpy(values + value * size, (char *)array->data + (size_t)(records[i].index - 1) * size,
-           size);
-    for (; i < array->count && records[i].key == records[first].key; i++)
-      inverse[records[i].index - 1] = (int64_t)value + 1;
-    counts[value] = (int64_t)(i - first);
+  /* From the end, so that `counts` is left with the first record of each value. */
+  for (size_t i = array->count, value = distinct; i-- > 0;) {
+    if (i >= AHEAD) simd_prefetch(&inverse[records[i - AHEAD].index - 1], 0);
+    inverse[records[i].index - 1] = (int64_t)value;
+    counts[value - 1] = (int64_t)i;
+    value -= i > 0 && records[i].key != records[i - 1].key;
+  }
+  size_t size = dtype_size(array->layout.dtype);
+  for (size_t first = 0, count = 0; first < distinct; first += count) {
+    int64_t indices[RUN];
+    for (count = 0; count < RUN && first + count < distinct; count++) {
+      size_t value = first + count;
+      indices[count] = records[counts[value]].index;
+      counts[value] =
+          (value + 1 < distinct ? counts[value + 1] : (int64_t)array->count) - counts[value];
+    }
+    rows_gather((char *)values + first * size, array->data, size, indices, count);
   }
 }
 
-/* For integers whose keys are the `range` from `least` on. */
-static void push_unique_by_counting(lua_State *L, const Array *array, uint64_t least,
-                                    size_t range) {
-  Dtype dtype = array->layout.dtype;
-  int64_t *table = memset(push_integers(L, range), 0, range * sizeof *table);
-  int64_t *inverse = push_integers(L, array->count);
-  uint64_t keys[RUN];
-  for (size_t first = 0; first < array->count; first += RUN)
-    for (size_t i = 0, count = read_keys(array, first, keys); i < count; i++)
-      table[inverse[first + i] = (int64_t)(keys[i] - least)]++;
+static void push_unique_by_counting(lua_State *L, const Array *array, KeyRange range) {
+  int64_t *table = push_histogram(L, array, range);
   size_t distinct = 0;
-  for (size_t key = 0; key < range; key++) distinct += table[key] != 0;
+  for (size_t place = 0; place < range.length; place++) distinct += table[place] != 0;
+  Dtype dtype = array->layout.dtype;
   const Array *wide = array_new(L, &(Layout){cast_widest(dtype), 1, {distinct}});
+  int values = lua_gettop(L);
+  int64_t *inverse = push_integers(L, array->count);
   int64_t *counts = push_integers(L, distinct);
-  for (size_t key = 0, value = 0; value < distinct; key++) {
-    ((uint64_t *)wide->data)[value] = least + key;
-    counts[value] = table[key];
-    value += table[key] != 0;
-    table[key] = (int64_t)value;
+  for (size_t place = 0, value = 0; value < distinct; place++) {
+    ((uint64_t *)wide->data)[value] = range.least + place;
+    counts[value] = table[place];
+    value += table[place] != 0;
+    table[place] = (int64_t)value;
   }
-  for (size_t i = 0; i < array->count; i++) inverse[i] = table[inverse[i]];
+  uint64_t places[RUN];
+  for (size_t first = 0; first < array->count; first += RUN)
+    for (size_t i = 0, count = read_places(array, first, range, places); i < count; i++)
+      inverse[first + i] = table[places[i]];
   from_keys_64(wide->layout.dtype, wide->data, distinct);
+  if (wide->layout.dtype == dtype) return;
   array_copy_as(L, wide, dtype);
-  lua_replace(L, -3);
-  lua_pushvalue(L, -3);
-  lua_insert(L, -2);
+  lua_replace(L, values);
 }
 
 /* a:unique() -> values, inverse, counts */
 static int order_unique(lua_State *L) {
   const Array *array = check_line(L, "unique", 1);
-  Dtype dtype = array->layout.dtype;
-  if (dtype_is_integer(dtype) && array->count > 0) {
-    _Alignas(LARGEST_ELEMENT) char extremes[2 * LARGEST_ELEMENT];
-    fold_elements(BUILTIN_MIN, dtype, extremes, array->data, array->count);
-    fold_elements(BUILTIN_MAX, dtype, extremes + dtype_size(dtype), array->data, array->count);
-    uint64_t keys[RUN];
-    read_keys(&(Array){extremes, 2, 2 * dtype_size(dtype), {dtype, 1, {2}}}, 0, keys);
-    if (keys[1] - keys[0] < 4 * array->count) {
-      push_unique_by_counting(L, array, keys[0], keys[1] - keys[0] + 1);
-      return 3;
-    }
-  }
-  push_unique_by_sorting(L, array);
+  KeyRange range = find_dense_range(array);
+  if (range.length > 0)
+    push_unique_by_counting(L, array, range);
+  else
+    push_unique_by_sorting(L, array);
   return 3;
 }
 

@@ -4,61 +4,58 @@
 
 #include "base/simd.h"
 
-enum { BLOCK = 4, ROUNDS = 10, DEGREE = 7 };
+enum { BLOCK = PHILOX_BLOCK, ROUNDS = 10, DEGREE = 7 };
 
 /* The second word of the key, so that one seed gives unrelated uniform and normal numbers. */
 enum { STREAM_OF_WORDS, STREAM_OF_NORMALS };
 
 __extension__ typedef unsigned __int128 Product;
 
-static inline void encrypt(uint64_t counter, uint64_t seed, uint64_t stream, uint64_t out[BLOCK]) {
-  uint64_t key[] = {seed, stream};
+static inline void encrypt(uint64_t counter, uint64_t keys[ROUNDS][2], uint64_t out[BLOCK]) {
   uint64_t x[BLOCK] = {counter};
   for (int round = 0; round < ROUNDS; round++) {
     Product low = (Product)x[0] * 0xD2E7470EE14C6C93U;
     Product high = (Product)x[2] * 0xCA5A826395121157U;
-    x[0] = (uint64_t)(high >> 64) ^ x[1] ^ key[0];
+    x[0] = (uint64_t)(high >> 64) ^ x[1] ^ keys[round][0];
     x[1] = (uint64_t)high;
-    x[2] = (uint64_t)(low >> 64) ^ x[3] ^ key[1];
+    x[2] = (uint64_t)(low >> 64) ^ x[3] ^ keys[round][1];
     x[3] = (uint64_t)low;
-    key[0] += 0x9E3779B97F4A7C15U;
-    key[1] += 0xBB67AE8584CAA73BU;
   }
   for (int i = 0; i < BLOCK; i++) out[i] = x[i];
 }
 
-/* The first block has the counter 1, as in NumPy. */
-static inline void generate(uint64_t seed, uint64_t stream, uint64_t first, uint64_t *out,
-                            size_t count) {
-  for (size_t done = 0; done < count;) {
-    uint64_t block[BLOCK];
-    encrypt((first + done) / BLOCK + 1, seed, stream, block);
-    size_t skipped = (first + done) % BLOCK;
-    if (skipped == 0 && count - done >= BLOCK)
-      for (size_t i = 0; i < BLOCK; i++) out[done++] = block[i];
-    else
-      out[done++] = block[skipped];
+/* Sets whole blocks. The first one of a stream has the counter 1, as in NumPy. */
+BITS_CLONED static void encrypt_all(uint64_t keys[ROUNDS][2], uint64_t first, uint64_t *out,
+                                    size_t count) {
+  for (size_t i = 0; i < count; i++) encrypt(first + i + 1, keys, out + i * BLOCK);
+}
+
+static uint64_t *generate(uint64_t seed, uint64_t stream, uint64_t first, PhiloxRoom *room,
+                          size_t count) {
+  uint64_t keys[ROUNDS][2];
+  for (uint64_t round = 0; round < ROUNDS; round++) {
+    keys[round][0] = seed + round * 0x9E3779B97F4A7C15U;
+    keys[round][1] = stream + round * 0xBB67AE8584CAA73BU;
   }
+  size_t skipped = first % BLOCK;
+  encrypt_all(keys, first / BLOCK, room->words, (skipped + count + BLOCK - 1) / BLOCK);
+  return room->words + skipped;
 }
 
-void philox_words(uint64_t seed, uint64_t first, uint64_t *out, size_t count) {
-  generate(seed, STREAM_OF_WORDS, first, out, count);
+uint64_t *philox_words(uint64_t seed, uint64_t first, PhiloxRoom *room, size_t count) {
+  return generate(seed, STREAM_OF_WORDS, first, room, count);
 }
-
-typedef union {
-  double number;
-  uint64_t bits;
-} Word;
 
 /* The natural logarithm of a positive normal number. The C library's differs in the last bit
  * between versions and processors. For x = m 2^e with m near 1, this sums the series of
  * log m = 2 atanh((m - 1) / (m + 1)). */
 static inline double logarithm(double x) {
   const uint64_t fraction_bits = (1ULL << 52) - 1;
-  const Word lowest = {M_SQRT1_2};
-  uint64_t moved = (Word){x}.bits + ((Word){1}.bits - lowest.bits);
-  double exponent = (Word){.bits = moved >> 52 | (Word){0x1p52}.bits}.number - (0x1p52 + 1023);
-  double m = (Word){.bits = (moved & fraction_bits) + lowest.bits}.number;
+  const FloatBits lowest = {M_SQRT1_2};
+  uint64_t moved = (FloatBits){x}.bits + ((FloatBits){1}.bits - lowest.bits);
+  double exponent =
+      (FloatBits){.bits = moved >> 52 | (FloatBits){0x1p52}.bits}.number - (0x1p52 + 1023);
+  double m = (FloatBits){.bits = (moved & fraction_bits) + lowest.bits}.number;
   double s = (m - 1) / (m + 1);
   double series = 0;
   for (int odd = 21; odd >= 1; odd -= 2) series = series * (s * s) + 1.0 / odd;
@@ -105,7 +102,7 @@ static const Rational far_tail = {
 
 /* The top 52 bits pick one of as many equal parts of 0 to 1. Returns its middle, less a half. */
 static inline double centred(uint64_t word) {
-  return (Word){.bits = word >> 12 | (Word){1}.bits}.number - 1.5 + 0x1p-53;
+  return (FloatBits){.bits = word >> 12 | (FloatBits){1}.bits}.number - 1.5 + 0x1p-53;
 }
 
 /* All are first taken to lie in the centre. Those in the tails are then collected and done again,
@@ -136,7 +133,6 @@ SIMD_CLONED static void invert(const uint64_t *words, double *out, size_t count)
 }
 
 void philox_normals(uint64_t seed, uint64_t first, double *out, size_t count) {
-  uint64_t words[PHILOX_RUN];
-  generate(seed, STREAM_OF_NORMALS, first, words, count);
-  invert(words, out, count);
+  PhiloxRoom room;
+  invert(generate(seed, STREAM_OF_NORMALS, first, &room, count), out, count);
 }

@@ -7,10 +7,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PHILOX_RUN = 512 };
+enum { PHILOX_RUN = 512, PHILOX_BLOCK = 4 };
 
-/* Each sets up to PHILOX_RUN numbers, from position `first` on, which counts from 0. */
-void philox_words(uint64_t seed, uint64_t first, uint64_t *out, size_t count);
+typedef struct {
+  uint64_t words[PHILOX_RUN + PHILOX_BLOCK];
+} PhiloxRoom;
+
+/* Each gives up to PHILOX_RUN numbers, from position `first` on, which counts from 0. The words lie
+ * somewhere in the room. */
+uint64_t *philox_words(uint64_t seed, uint64_t first, PhiloxRoom *room, size_t count);
 void philox_normals(uint64_t seed, uint64_t first, double *out, size_t count);
 
 #endif

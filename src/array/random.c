@@ -15,11 +15,6 @@ typedef struct {
   uint64_t seed, offset;
 } Draw;
 
-typedef union {
-  uint64_t words[PHILOX_RUN];
-  double floats[PHILOX_RUN];
-} Run;
-
 static uint64_t check_integer(lua_State *L, int index, const char *name) {
   int whole = 0;
   lua_Integer value = lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &whole) : 0;
@@ -45,10 +40,15 @@ static size_t run_from(const Array *array, size_t first) {
   return array->count - first < PHILOX_RUN ? array->count - first : PHILOX_RUN;
 }
 
-static void store_run(const Array *array, size_t first, Dtype from, const Run *run) {
+static void store_run(const Array *array, size_t first, Dtype from, const void *run) {
   Dtype dtype = array->layout.dtype;
   cast_elements(dtype, (char *)array->data + first * dtype_size(dtype), from, run,
                 run_from(array, first));
+}
+
+/* Where to make a run of floats: in the array itself, or else in `room`, to be stored. */
+static double *floats_for(const Array *array, size_t first, double *room) {
+  return array->layout.dtype == DTYPE_FLOAT64 ? (double *)array->data + first : room;
 }
 
 /* The bound as the dtype holds it, widened again to 64 bits. */
@@ -76,24 +76,24 @@ static void push_integers(lua_State *L, const Draw *draw) {
   uint64_t choices = high - low + 1; /* 0 for all 2^64 */
   const Array *array = array_new(L, &draw->layout);
   for (size_t first = 0; first < array->count; first += PHILOX_RUN) {
-    Run run;
+    PhiloxRoom room;
     size_t count = run_from(array, first);
-    philox_words(draw->seed, draw->offset + first, run.words, count);
+    uint64_t *words = philox_words(draw->seed, draw->offset + first, &room, count);
     for (size_t i = 0; i < count; i++)
-      run.words[i] =
-          low + (choices ? (uint64_t)((Product)run.words[i] * choices >> 64) : run.words[i]);
-    store_run(array, first, cast_widest(dtype), &run);
+      words[i] = low + (choices ? (uint64_t)((Product)words[i] * choices >> 64) : words[i]);
+    store_run(array, first, cast_widest(dtype), words);
   }
 }
 
-/* The top 53 bits are the fraction. AVX2 cannot convert 64-bit integers, so they go in two parts.
- */
-SIMD_CLONED static void spread(Run *run, size_t count, double low, double width, double highest) {
+/* The top 53 bits are the fraction. AVX2 cannot convert 64-bit integers, so 52 of them are set into
+ * a float from 1 to 2, and the last is added. */
+SIMD_CLONED static void spread(double *out, const uint64_t *words, size_t count, double low,
+                               double width, double highest) {
   for (size_t i = 0; i < count; i++) {
-    uint64_t bits = run->words[i] >> 11;
-    double fraction = (int32_t)(bits >> 26) * 0x1p-27 + (int32_t)(bits & ((1 << 26) - 1)) * 0x1p-53;
-    double x = low + width * fraction;
-    run->floats[i] = x < highest ? x : highest;
+    FloatBits most = {.bits = words[i] >> 12 | (FloatBits){1}.bits};
+    FloatBits last = {.bits = (0 - (words[i] >> 11 & 1)) & (FloatBits){0x1p-53}.bits};
+    double x = low + width * (most.number - 1 + last.number);
+    out[i] = x < highest ? x : highest;
   }
 }
 
@@ -111,10 +111,13 @@ static void push_floats(lua_State *L, const Draw *draw) {
       dtype == DTYPE_FLOAT32 ? nextafterf((float)high, (float)low) : nextafter(high, low);
   const Array *array = array_new(L, &draw->layout);
   for (size_t first = 0; first < array->count; first += PHILOX_RUN) {
-    Run run;
-    philox_words(draw->seed, draw->offset + first, run.words, run_from(array, first));
-    spread(&run, run_from(array, first), low, high - low, highest);
-    store_run(array, first, DTYPE_FLOAT64, &run);
+    PhiloxRoom room;
+    double run[PHILOX_RUN];
+    double *floats = floats_for(array, first, run);
+    size_t count = run_from(array, first);
+    spread(floats, philox_words(draw->seed, draw->offset + first, &room, count), count, low,
+           high - low, highest);
+    if (floats == run) store_run(array, first, DTYPE_FLOAT64, run);
   }
 }
 
@@ -134,9 +137,10 @@ static int random_normal(lua_State *L) {
   luaL_argcheck(L, dtype_is_float(draw.layout.dtype), DTYPE, "expected a float dtype");
   const Array *array = array_new(L, &draw.layout);
   for (size_t first = 0; first < array->count; first += PHILOX_RUN) {
-    Run run;
-    philox_normals(draw.seed, draw.offset + first, run.floats, run_from(array, first));
-    store_run(array, first, DTYPE_FLOAT64, &run);
+    double run[PHILOX_RUN];
+    double *floats = floats_for(array, first, run);
+    philox_normals(draw.seed, draw.offset + first, floats, run_from(array, first));
+    if (floats == run) store_run(array, first, DTYPE_FLOAT64, run);
   }
   return 1;
 }

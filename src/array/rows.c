@@ -2,6 +2,7 @@
  * int64, which one gather and one scatter then serve. */
 #include "array/rows.h"
 
+#include <endian.h>
 #include <string.h>
 
 #include "array/internal.h"
@@ -11,8 +12,8 @@
 
 /* With a constant size, memcpy becomes a single move. */
 #define COPY_EACH(size, to, from)                                                                  \
-  for (size_t i = 0; i < count; i++)                                                               \
-    memcpy((char *)out + (to) * (size), (const char *)in + (from) * (size), size);                 \
+  SIMD_UNROLLED for (size_t i = 0; i < count; i++)                                                 \
+      memcpy((char *)out + (to) * (size), (const char *)in + (from) * (size), size);               \
   break
 
 #define COPY_ROWS(to, from)                                                                        \
@@ -148,7 +149,6 @@ Put rows_check_put(lua_State *L) {
   const Array *target = array_check(L, 1);
   const Layout *layout = &target->layout;
   const Array *indices = check_indices(L, 2);
-  check_inside(L, indices, layout->shape[0]);
   size_t row_bytes = array_row_bytes(target);
   Put put = {target, bulk_apart_from(L, indices, target),
              .width = row_bytes / dtype_size(layout->dtype), .row_bytes = row_bytes};
@@ -163,6 +163,7 @@ Put rows_check_put(lua_State *L) {
                  array_describe(L, &rows), array_describe(L, &values->layout));
   }
   put.values = values->data;
+  check_inside(L, put.indices, layout->shape[0]);
   return put;
 }
 
@@ -247,30 +248,33 @@ static const Array *check_mask(lua_State *L, int argument) {
 }
 
 SIMD_CLONED static size_t count_true(const uint8_t *mask, size_t length) {
-  enum { RUN = 224 }; /* its count fits a byte */
+  enum { RUN = 1 << 15 }; /* its count fits 16 bits */
   size_t total = 0;
   for (size_t first = 0; first < length; first += RUN) {
-    uint8_t count = 0;
-    for (size_t i = first; i < length && i < first + RUN; i++) count += mask[i] != 0;
+    size_t end = length - first < RUN ? length : first + RUN;
+    uint16_t count = 0;
+    for (size_t i = first; i < end; i++) count += mask[i] & 1;
     total += count;
   }
   return total;
 }
 
 /* Sets the indices of the true elements from `first` to before `end`, and returns their number.
- * Each index is written and only then kept or not, since a branch would be mispredicted. */
-static size_t find_true(int64_t *indices, const uint8_t *mask, size_t first, size_t end) {
+ * They are packed into words of 64 bits, so that there is no branch for each one to mispredict. */
+BITS_CLONED static size_t find_true(int64_t *indices, const uint8_t *mask, size_t first,
+                                    size_t end) {
   size_t count = 0;
-  size_t i = first;
-  for (uint64_t eight = 0; i + sizeof eight <= end; i += sizeof eight) {
-    memcpy(&eight, mask + i, sizeof eight);
-    for (size_t j = i; eight && j < i + sizeof eight; j++) {
-      indices[count] = (int64_t)j + 1;
-      count += mask[j] != 0;
+  for (; first + 64 <= end; first += 64) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < 64; i += 8) {
+      uint64_t eight = 0;
+      memcpy(&eight, mask + first + i, sizeof eight);
+      bits |= (le64toh(eight) & 0x0101010101010101U) * 0x0102040810204080U >> 56 << i;
     }
+    for (; bits; bits &= bits - 1) indices[count++] = (int64_t)first + 1 + __builtin_ctzll(bits);
   }
-  for (; i < end; i++)
-    if (mask[i]) indices[count++] = (int64_t)i + 1;
+  for (; first < end; first++)
+    if (mask[first] & 1) indices[count++] = (int64_t)first + 1;
   return count;
 }
 
@@ -283,11 +287,13 @@ static int push_selection(lua_State *L, const Array *mask, const Array *array) {
   char *out = result->data;
   for (size_t first = 0; first < mask->count; first += INDEX_BATCH) {
     int64_t indices[INDEX_BATCH];
-    size_t count = find_true(indices, mask->data, first, first + batch_from(first, mask->count));
+    bool is_direct = !array && rest >= INDEX_BATCH;
+    size_t count = find_true(is_direct ? (int64_t *)out : indices, mask->data, first,
+                             first + batch_from(first, mask->count));
     if (count > rest) count = rest; /* a finalizer, or another rank, may have changed the mask */
     if (array)
       rows_gather(out, array->data, row_bytes, indices, count);
-    else
+    else if (!is_direct)
       memcpy(out, indices, count * row_bytes);
     out += count * row_bytes;
     rest -= count;

@@ -46,6 +46,14 @@ SIMD_CLONED static void count_up(uint64_t *out, uint64_t next, uint64_t step, si
   for (size_t i = 0; i < count; i++, next += step) out[i] = next;
 }
 
+SIMD_CLONED static void count_up_exactly(double *out, double first, double step, int count) {
+  for (int i = 0; i < count; i++) out[i] = first + i * step;
+}
+
+static bool is_exact_as_float(double whole) {
+  return fabs(whole) < 0x1p52;
+}
+
 static void push_integers(lua_State *L, Dtype dtype, lua_Integer first, lua_Integer step) {
   const Array *array = push_line(L, dtype, count_integers(L, first, step));
   if (dtype == DTYPE_INT64) {
@@ -54,10 +62,33 @@ static void push_integers(lua_State *L, Dtype dtype, lua_Integer first, lua_Inte
   }
   for (size_t done = 0; done < array->count; done += RUN) {
     size_t count = array->count - done < RUN ? array->count - done : RUN;
+    uint64_t start = (uint64_t)first + done * (uint64_t)step;
+    if (dtype == DTYPE_FLOAT64 &&
+        is_exact_as_float(fabs((double)(int64_t)start) + RUN * fabs((double)step))) {
+      count_up_exactly((double *)array->data + done, (double)(int64_t)start, (double)step,
+                       (int)count);
+      continue;
+    }
     uint64_t numbers[RUN];
-    count_up(numbers, (uint64_t)first + done * (uint64_t)step, (uint64_t)step, count);
+    count_up(numbers, start, (uint64_t)step, count);
     store_run(L, array, done, DTYPE_INT64, numbers, count);
   }
+}
+
+/* Sets a whole run if that is sure to go on in equal steps: floats of one sign and exponent are
+ * evenly spaced, so among them adding `step` always rounds alike. Returns the number of elements.
+ */
+static size_t count_evenly(double *numbers, double *next, double last, double step) {
+  double second = *next + step;
+  double stride = second - *next;
+  double beyond = *next + (RUN + 1) * stride;
+  if (second + step - second != stride || (step > 0 ? beyond > last : beyond < last) ||
+      (FloatBits){*next}.bits >> 52 != (FloatBits){beyond}.bits >> 52)
+    return 0;
+  count_up_exactly(numbers, *next, stride, RUN);
+  numbers[0] = *next; /* which may be -0.0 */
+  *next += RUN * stride;
+  return RUN;
 }
 
 /* Stores as many as the array has room for, and returns how many there are. */
@@ -65,14 +96,17 @@ static size_t count_floats(lua_State *L, const Array *array, double next, double
                            double step) {
   double sign = copysign(1, step);
   for (size_t done = 0;; done += RUN) {
-    double numbers[RUN];
-    size_t count = 0;
+    size_t room = done < array->count ? array->count - done : 0;
+    double batch[RUN];
+    bool is_direct = array->layout.dtype == DTYPE_FLOAT64 && room >= RUN;
+    double *numbers = is_direct ? (double *)array->data + done : batch;
+    size_t count = count_evenly(numbers, &next, last, step);
     for (; count < RUN && next * sign <= last * sign; count++) {
       numbers[count] = next;
       next += step;
     }
-    size_t room = done < array->count ? array->count - done : 0;
-    if (room > 0) store_run(L, array, done, DTYPE_FLOAT64, numbers, count < room ? count : room);
+    if (!is_direct && room > 0)
+      store_run(L, array, done, DTYPE_FLOAT64, numbers, count < room ? count : room);
     if (count < RUN) return done + count;
     if (next + step == next)
       luaL_error(L, "the sequence has no end: its step is too small to change %f", next);

@@ -11,7 +11,12 @@
 
 #include "base/allocate.h"
 
-enum { SMALLEST_ALLOWANCE = 32 << 20, MOST_SPARE_BYTES = 32 << 20 };
+enum {
+  LEAST_ALLOWANCE = 4 << 20,
+  USUAL_ALLOWANCE = 32 << 20,
+  SMALL_HEAP_FACTOR = 32,
+  MOST_SPARE_BYTES = 32 << 20
+};
 enum { NO_FILE = -1 };
 enum { OWNER_METATABLE = 1, WEAK_KEYS_METATABLE, LEDGER_VALUES = WEAK_KEYS_METATABLE };
 
@@ -60,24 +65,29 @@ static void release(Ledger *ledger, Record *record) {
   LIST_INSERT_HEAD(&ledger->spares, record, link);
 }
 
-/* Gives up spares worth `size` bytes. If one has exactly that size, it is returned and not freed.
- */
-static Record *take_spare(Ledger *ledger, size_t size) {
+static Record *unlist_spare(Ledger *ledger, Record *spare) {
+  LIST_REMOVE(spare, link);
+  ledger->spare_bytes -= spare->size;
+  return spare;
+}
+
+/* Frees spares worth at least `size` bytes, if there are as many. */
+static void free_spares(Ledger *ledger, size_t size) {
   Record *spare = LIST_FIRST(&ledger->spares);
   for (size_t freed = 0; spare && freed < size;) {
     Record *next = LIST_NEXT(spare, link);
-    LIST_REMOVE(spare, link);
-    ledger->spare_bytes -= spare->size;
-    if (spare->size == size) return spare;
     freed += spare->size;
-    free_record(spare);
+    free_record(unlist_spare(ledger, spare));
     spare = next;
   }
-  return NULL;
 }
 
-static void free_spares(Ledger *ledger) {
-  take_spare(ledger, SIZE_MAX);
+/* Returns the latest spare of exactly that size. If there is none, frees spares worth as much. */
+static Record *take_spare(Ledger *ledger, size_t size) {
+  for (Record *spare = LIST_FIRST(&ledger->spares); spare; spare = LIST_NEXT(spare, link))
+    if (spare->size == size) return unlist_spare(ledger, spare);
+  free_spares(ledger, size);
+  return NULL;
 }
 
 static int finalize_owner(lua_State *L) {
@@ -105,7 +115,7 @@ static void *allocate_while_closing(void *data, void *memory, size_t old_size, s
       next = LIST_NEXT(record, link);
       free_record(record);
     }
-    free_spares(ledger);
+    free_spares(ledger, SIZE_MAX);
   }
   return ledger->allocate(ledger->allocator_data, memory, old_size, size);
 }
@@ -124,11 +134,13 @@ static void collect(lua_State *L, Ledger *ledger) {
 
 /* Lua does not see blocks, and steps would not do: in generational mode they never reach an array
  * that has grown old. A full collection costs in proportion to Lua's own heap, so one is due when
- * blocks have grown by a multiple of that. */
+ * blocks have grown by a multiple of that. While the heap is small, collecting early even pays: the
+ * next array gets a block that is still in the cache. */
 static bool collection_is_due(lua_State *L, const Ledger *ledger, size_t size) {
   size_t growth = ledger->growth + size;
-  if (growth <= SMALLEST_ALLOWANCE || lua_gc(L, LUA_GCISRUNNING) != 1) return false;
-  return growth / 1024 > 2 * (size_t)lua_gc(L, LUA_GCCOUNT);
+  if (growth <= LEAST_ALLOWANCE || lua_gc(L, LUA_GCISRUNNING) != 1) return false;
+  size_t heap = 1024 * (size_t)lua_gc(L, LUA_GCCOUNT);
+  return growth > (growth > USUAL_ALLOWANCE ? 2 : SMALL_HEAP_FACTOR) * heap;
 }
 
 /* With the array and the ledger on top, makes an Owner the array's user value. */
@@ -181,7 +193,7 @@ static void *attach(lua_State *L, size_t size, void **adopted, int file) {
   owner->record = new_record(ledger, size, adopted, file);
   if (!owner->record) {
     collect(L, ledger);
-    free_spares(ledger);
+    free_spares(ledger, SIZE_MAX);
     owner->record = new_record(ledger, size, adopted, file);
     if (!owner->record) return NULL;
   }

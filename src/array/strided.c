@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-enum { CACHE_LINE = 64, TILE_UNITS = 512 };
+#include "base/simd.h"
+
+enum { TILE_UNITS = 512 };
 
 typedef struct {
   size_t length, to_stride, from_stride;
@@ -24,31 +26,39 @@ Strided strided_of(const Layout *layout, void *data) {
   return strided;
 }
 
-static inline void copy_units(char *to, const char *from, Line axis, size_t unit) {
-  for (size_t i = 0; i < axis.length; i++)
-    memcpy(to + i * axis.to_stride, from + i * axis.from_stride, unit);
+static inline void copy_units(char *to, const char *from, Line outer, Line inner, size_t unit) {
+  for (size_t row = 0; row < outer.length; row++)
+    SIMD_UNROLLED for (size_t i = 0; i < inner.length; i++)
+        memcpy(to + row * outer.to_stride + i * inner.to_stride,
+               from + row * outer.from_stride + i * inner.from_stride, unit);
 }
 
 /* With a constant size, memcpy becomes a single move. */
-static void copy_line(char *to, const char *from, Line axis, size_t unit) {
+static void copy_plane(char *to, const char *from, Line outer, Line inner, size_t unit) {
   switch (unit) {
-  case 1: copy_units(to, from, axis, 1); break;
-  case 2: copy_units(to, from, axis, 2); break;
-  case 4: copy_units(to, from, axis, 4); break;
-  case 8: copy_units(to, from, axis, 8); break;
-  case 16: copy_units(to, from, axis, 16); break;
-  default: copy_units(to, from, axis, unit);
+  case 1: copy_units(to, from, outer, inner, 1); break;
+  case 2: copy_units(to, from, outer, inner, 2); break;
+  case 4: copy_units(to, from, outer, inner, 4); break;
+  case 8: copy_units(to, from, outer, inner, 8); break;
+  case 16: copy_units(to, from, outer, inner, 16); break;
+  default: copy_units(to, from, outer, inner, unit);
   }
 }
 
+/* Small units come in tiles that fit the cache, where the longer line makes the better inner loop.
+ */
 static void copy_in_order(const Plan *plan, int depth, char *to, const char *from) {
   Line axis = plan->axes[depth];
   if (depth + 1 == plan->count) {
-    copy_line(to, from, axis, plan->unit);
-    return;
+    copy_plane(to, from, (Line){1, 0, 0}, axis, plan->unit);
+  } else if (depth + 2 == plan->count) {
+    Line last = plan->axes[depth + 1];
+    bool swaps = plan->unit < CACHE_LINE && axis.length > 2 * last.length;
+    copy_plane(to, from, swaps ? last : axis, swaps ? axis : last, plan->unit);
+  } else {
+    for (size_t i = 0; i < axis.length; i++)
+      copy_in_order(plan, depth + 1, to + i * axis.to_stride, from + i * axis.from_stride);
   }
-  for (size_t i = 0; i < axis.length; i++)
-    copy_in_order(plan, depth + 1, to + i * axis.to_stride, from + i * axis.from_stride);
 }
 
 /* Halves the longest axis until the lines that a tile touches, on both sides, fit the cache. */

@@ -7,7 +7,7 @@
 
 #include "base/simd.h"
 
-enum { RUN = 256 };
+enum { RUN = 512 };
 
 #define EACH(To, value)                                                                            \
   SIMD_INDEPENDENT for (size_t i = 0; i < count; i++)((To *)out)[i] = (To)(value);                 \
@@ -79,7 +79,43 @@ static const struct {
   void (*convert)(Dtype to, void *out, const void *in, size_t count);
 } sources[DTYPE_COUNT] = {[DTYPE_BOOL] = {fitting_uint8, convert_uint8}, FOR_REAL_DTYPES(ENTRY)};
 
+#define NARROW_EACH(To, word, flaws)                                                               \
+  SIMD_INDEPENDENT for (size_t i = 0; i < count; i++) {                                            \
+    uint64_t value = (word);                                                                       \
+    ((To *)out)[i] = (To)value;                                                                    \
+    seen |= (value + bias) | (flaws);                                                              \
+  }                                                                                                \
+  break
+
+#define NARROW(word, flaws)                                                                        \
+  switch (dtype_size(to)) {                                                                        \
+  case 1: NARROW_EACH(uint8_t, word, flaws);                                                       \
+  case 2: NARROW_EACH(uint16_t, word, flaws);                                                      \
+  case 4: NARROW_EACH(uint32_t, word, flaws);                                                      \
+  default: NARROW_EACH(uint64_t, word, flaws);                                                     \
+  }
+
+/* int64 or float64 to integers, converted and checked in one pass. False unless all fit and are
+ * below 2^51, where a double can be rounded by FLOAT_SHIFT. */
+SIMD_CLONED static bool narrow_if_small(Dtype to, void *out, Dtype from, const void *in,
+                                        size_t count) {
+  IntegerRange range = dtype_range(to);
+  uint64_t highest = range.highest & ((1ULL << 51) - 1);
+  uint64_t bias = range.lowest < 0 ? highest + 1 : 0; /* moves the range to start at 0 */
+  uint64_t seen = 0;
+  const double *x = in;
+  if (from == DTYPE_INT64)
+    NARROW(((const uint64_t *)in)[i], 0)
+  else
+    NARROW((FloatBits){x[i] + FLOAT_SHIFT}.bits - (FloatBits){FLOAT_SHIFT}.bits,
+           0 - (uint64_t)(x[i] + FLOAT_SHIFT - FLOAT_SHIFT != x[i]))
+  return seen <= highest + bias;
+}
+
 static size_t cast_reals(Dtype to, void *out, Dtype from, const void *in, size_t count) {
+  if (dtype_is_integer(to) && (from == DTYPE_INT64 || from == DTYPE_FLOAT64) &&
+      narrow_if_small(to, out, from, in, count))
+    return count;
   if (dtype_is_integer(to)) count = sources[from].fitting(dtype_range(to), in, count);
   sources[from].convert(to, out, in, count);
   return count;

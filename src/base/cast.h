@@ -6,7 +6,7 @@
 
 /* Floats round, bools are 0 and 1, and whatever is not zero is true. Stops before an element that
  * would lose its fraction, its high bits or its imaginary part, and returns how many it has done.
- * The two ranges are aligned and do not overlap. */
+ * The rest of `out` then holds anything. The two ranges are aligned and do not overlap. */
 size_t cast_elements(Dtype to, void *out, Dtype from, const void *in, size_t count);
 
 /* For a cast that cannot stop short. Returns `in` if it has the dtype already, and else `room`. */

@@ -6,22 +6,15 @@
 
 #include "base/simd.h"
 
-/* AVX2 cannot convert between doubles and 64-bit integers. But adding 1.5 * 2^52 to a small double
- * rounds it to a whole number, which the low bits then spell out. */
-typedef union {
-  double number;
-  uint64_t bits;
-} Word;
+static const FloatBits shift = {FLOAT_SHIFT};
 
-static const Word shift = {0x1.8p52};
-
-static inline double as_double(uint64_t small) {
-  return (Word){.bits = small + shift.bits}.number - shift.number;
-}
+#define AS_DOUBLE(small)                                                                           \
+  (sizeof(Element) < 8 ? (double)(Element)(small)                                                  \
+                       : (FloatBits){.bits = (small) + shift.bits}.number - shift.number)
 
 /* The floor of a quotient that has been moved by `half`, away from the whole numbers. */
 static inline uint64_t floor_of(double moved) {
-  return (Word){moved - 0.5 + shift.number}.bits - shift.bits;
+  return (FloatBits){moved - 0.5 + shift.number}.bits - shift.bits;
 }
 
 static inline double half(double divisor) {
@@ -59,7 +52,7 @@ SIMD_CLONED static bool are_small(const void *elements, size_t count, bool is_si
     typedef Type SIMD_UNALIGNED Element;                                                           \
     if (sizeof(Type) < 8 ||                                                                        \
         (are_small(left, count, is_signed) && are_small(right, count, is_signed)))                 \
-      EACH(Type, floor_of((as_double(a) + half(as_double(b))) / as_double(b)), result)             \
+      EACH(Type, floor_of((AS_DOUBLE(a) + half(AS_DOUBLE(b))) / AS_DOUBLE(b)), result)             \
     else                                                                                           \
       EACH(Type, large_quotient(a, b, is_signed), result)                                          \
   }                                                                                                \
@@ -72,7 +65,7 @@ SIMD_CLONED static bool are_small(const void *elements, size_t count, bool is_si
       return;                                                                                      \
     }                                                                                              \
     double reciprocal = 1 / (double)*(const Element *)right;                                       \
-    EACH(Type, floor_of((as_double(a) + half(reciprocal)) * reciprocal), ((void)b, result))        \
+    EACH(Type, floor_of((AS_DOUBLE(a) + half(reciprocal)) * reciprocal), ((void)b, result))        \
   }
 
 #define INTEGER_DIVISION(name, Type, dtype)                                                        \
@@ -81,10 +74,19 @@ SIMD_CLONED static bool are_small(const void *elements, size_t count, bool is_si
 
 FOR_INTEGER_DTYPES(INTEGER_DIVISION)
 
+/* As fmod, which takes a step for each bit of the quotient. A fused multiply-add gives the exact
+ * remainder at once, but for one divisor if the quotient was rounded up to a whole number. */
+static inline double float_remainder(double left, double right) {
+  double quotient = fabs(left / right);
+  if (!(quotient < 0x1p52) || isinf(right)) return fmod(left, right);
+  double remainder = fma(-(double)(int64_t)quotient, fabs(right), fabs(left));
+  return copysign(remainder < 0 ? remainder + fabs(right) : remainder, left);
+}
+
 static inline double float_modulo(double left, double right) {
-  double remainder = fmod(left, right);
-  bool opposite = (remainder > 0 && right < 0) || (remainder < 0 && right > 0);
-  return opposite ? remainder + right : remainder;
+  double remainder = float_remainder(left, right);
+  const double choices[] = {remainder, remainder + right}; /* a branch would be mispredicted */
+  return choices[(remainder != 0) & ((remainder < 0) != (right < 0))];
 }
 
 #define FLOAT_DIVISION(name, Type, dtype)                                                          \

@@ -34,7 +34,7 @@ typedef struct {
   }                                                                                                \
   static void name##_scatter(void *target, const int64_t *indices, const void *values,             \
                              size_t step, size_t count) {                                          \
-    for (size_t i = 0; i < count; i++) {                                                           \
+    SIMD_UNROLLED for (size_t i = 0; i < count; i++) {                                             \
       Type a = ((Type *)target)[indices[i] - 1];                                                   \
       Type b = ((const Type *)values)[i * step];                                                   \
       ((Type *)target)[indices[i] - 1] = (result);                                                 \

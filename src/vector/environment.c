@@ -86,14 +86,15 @@ static bool has_own_equality(const Environment *environment, Value object) {
   return true;
 }
 
-/* Pushes the field of the table below the key on top, which it may replace by the tables that it
- * inherits from. False if that would take calling an __index. */
+/* Pushes the field of the table or userdata below the key on top, which it may replace by the
+ * tables that it inherits from. False if that would take calling an __index. */
 static bool push_field(lua_State *L) {
   for (int link = 0; link < LONGEST_INHERITANCE; link++) {
+    bool is_table = lua_istable(L, -2);
     lua_pushvalue(L, -1);
-    if (lua_rawget(L, -3) != LUA_TNIL) return true;
+    if (is_table && lua_rawget(L, -3) != LUA_TNIL) return true;
     int inherited = luaL_getmetafield(L, -3, "__index");
-    if (inherited == LUA_TNIL) return true;
+    if (inherited == LUA_TNIL) return is_table;
     lua_replace(L, -4);
     lua_pop(L, 1);
     if (inherited != LUA_TTABLE) break;
@@ -104,8 +105,9 @@ static bool push_field(lua_State *L) {
 
 const char *environment_index(Environment *environment, Value table, Value key, Value *field) {
   lua_State *L = environment->L;
-  if (table.type != VALUE_OBJECT || !lua_istable(L, stack_index(environment, table.node)))
-    return "it indexes something other than a table";
+  int type =
+      table.type == VALUE_OBJECT ? lua_type(L, stack_index(environment, table.node)) : LUA_TNIL;
+  if (type != LUA_TTABLE && type != LUA_TUSERDATA) return "it indexes something other than a table";
   if (!push_key(environment, key)) return "it indexes a table by a computed key";
   const char *name = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
   lua_pushvalue(L, stack_index(environment, table.node));

@@ -45,7 +45,7 @@ static NodeId add_step(Graph *graph, StepKind kind, NodeId first, NodeId second,
     if (!graph_is_constant(graph, node.operands[i])) return intern(graph, node);
   uint64_t lanes[STEP_MAX_OPERANDS][STEP_WIDTH] = {
       {graph->nodes[first].bits}, {graph->nodes[second].bits}, {graph->nodes[third].bits}};
-  step_run(kind, lanes[0], lanes[0], lanes[1], lanes[2], 1);
+  step_run(kind, lanes[0], lanes[0], lanes[1], lanes[2], 1, lanes);
   return constant(graph, lanes[0][0]);
 }
 

@@ -105,7 +105,7 @@ static const void *load(uint64_t *slot, Dtype dtype, const void *elements, size_
   return slot;
 }
 
-/* Returns how many elements fit the dtype before one does not. */
+/* Returns how many elements fit the dtype before one does not, and leaves the rest untouched. */
 static size_t store(void *out, Dtype dtype, const void *lanes, size_t count) {
   if (is_lane_sized(dtype)) {
     if (out != lanes) memcpy(out, lanes, count * sizeof(uint64_t));
@@ -115,7 +115,8 @@ static size_t store(void *out, Dtype dtype, const void *lanes, size_t count) {
   uint64_t aligned_out[MAX_BLOCK];
   if (!is_aligned(lanes, DTYPE_INT64))
     lanes = memcpy(aligned_lanes, lanes, count * sizeof(uint64_t));
-  if (is_aligned(out, dtype)) return cast_elements(dtype, out, lane_dtype(dtype), lanes, count);
+  if (is_aligned(out, dtype) && !dtype_is_integer(dtype))
+    return cast_elements(dtype, out, lane_dtype(dtype), lanes, count);
   count = cast_elements(dtype, aligned_out, lane_dtype(dtype), lanes, count);
   memcpy(out, aligned_out, count * dtype_size(dtype));
   return count;
@@ -130,6 +131,18 @@ SIMD_CLONED static size_t count_leading_false(const uint64_t *truths, size_t cou
   return leading;
 }
 
+/* Sets where the inputs go on, and returns their number. The last steps of a block mostly work in
+ * the cache, so each of them has the time to fetch one input of the next block. */
+static int find_upcoming(const VectorSignature *signature, const void *const inputs[], size_t next,
+                         const void *upcoming[]) {
+  int count = 0;
+  for (int i = signature->arity - 1; i >= 0; i--)
+    if (!signature->arguments[i].constant)
+      upcoming[count++] =
+          (const char *)inputs[i] + next * dtype_size(signature->arguments[i].dtype);
+  return count;
+}
+
 static size_t run_block(Program *program, char *out, const void *const inputs[], size_t first,
                         size_t count) {
   const Translation *translation = program->translation;
@@ -138,6 +151,8 @@ static size_t run_block(Program *program, char *out, const void *const inputs[],
   bool writes_out = !can_raise && is_lane_sized(signature->output) && count % STEP_WIDTH == 0;
   const void **lanes = program->lanes;
   out += first * dtype_size(signature->output);
+  const void *upcoming[VECTOR_MAX_ARITY];
+  int upcoming_count = find_upcoming(signature, inputs, first + count, upcoming);
   for (int i = 0; i < program->step_count; i++) {
     NodeId id = program->steps[i];
     const Node *node = &translation->graph.nodes[id];
@@ -147,9 +162,11 @@ static size_t run_block(Program *program, char *out, const void *const inputs[],
       lanes[id] = load(slot_of(program, id), dtype, elements, count);
       continue;
     }
+    int later_steps = program->step_count - 1 - i;
+    const void *ahead = later_steps < upcoming_count ? upcoming[later_steps] : program->scratch;
     void *target = writes_out && id == translation->result ? (void *)out : slot_of(program, id);
     step_run((StepKind)node->kind, target, lanes[node->operands[0]], lanes[node->operands[1]],
-             lanes[node->operands[2]], groups_for(count));
+             lanes[node->operands[2]], groups_for(count), ahead);
     lanes[id] = target;
   }
   if (can_raise) count = count_leading_false(lanes[translation->raises], count);

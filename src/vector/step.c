@@ -15,11 +15,7 @@ static inline uint64_t truth(bool condition) {
 }
 
 static inline double float_of_bits(uint64_t bits) {
-  union {
-    uint64_t bits;
-    double number;
-  } both = {.bits = bits};
-  return both.number;
+  return (FloatBits){.bits = bits}.number;
 }
 
 /* AVX2 cannot convert 64-bit integers. Each half becomes a float exactly by being set into the
@@ -54,14 +50,19 @@ static inline uint64_t shift(uint64_t bits, uint64_t count) {
          ((bits >> (opposite & 63)) & truth(opposite < 64));
 }
 
+/* A group of lanes is as long as a cache line. */
 #define EACH(Type, expression)                                                                     \
-  _Pragma("GCC unroll 2") SIMD_INDEPENDENT for (size_t i = 0; i < groups * STEP_WIDTH; i++) {      \
-    ((Type *)out)[i] = expression;                                                                 \
+  for (size_t group = 0; group < groups; group++) {                                                \
+    simd_prefetch(ahead, group *CACHE_LINE);                                                       \
+    _Pragma("GCC unroll 2") SIMD_INDEPENDENT for (size_t lane = 0; lane < STEP_WIDTH; lane++) {    \
+      size_t i = group * STEP_WIDTH + lane;                                                        \
+      ((Type *)out)[i] = expression;                                                               \
+    }                                                                                              \
   }                                                                                                \
   break
 
 SIMD_CLONED static void run_on_bits(StepKind kind, void *out, const Bits *a, const Bits *b,
-                                    const Bits *c, size_t groups) {
+                                    const Bits *c, size_t groups, const void *ahead) {
   const Integer *m = (const Integer *)a;
   const Integer *n = (const Integer *)b;
   switch (kind) {
@@ -83,7 +84,7 @@ SIMD_CLONED static void run_on_bits(StepKind kind, void *out, const Bits *a, con
 }
 
 SIMD_CLONED static void run_on_floats(StepKind kind, void *out, const Float *x, const Float *y,
-                                      size_t groups) {
+                                      size_t groups, const void *ahead) {
   switch (kind) {
   case STEP_ADD: EACH(Float, x[i] + y[i]);
   case STEP_SUBTRACT: EACH(Float, x[i] - y[i]);
@@ -103,7 +104,8 @@ static double (*const unary_functions[])(double) = {
     [STEP_SIN] = sin,   [STEP_COS] = cos,   [STEP_TAN] = tan,   [STEP_ASIN] = asin,
     [STEP_ACOS] = acos, [STEP_SINH] = sinh, [STEP_COSH] = cosh, [STEP_TANH] = tanh};
 
-static void run_library(StepKind kind, void *out, const Float *x, const Float *y, size_t groups) {
+static void run_library(StepKind kind, void *out, const Float *x, const Float *y, size_t groups,
+                        const void *ahead) {
   switch (kind) {
   case STEP_FMOD: EACH(Float, fmod(x[i], y[i]));
   case STEP_POW: EACH(Float, pow(x[i], y[i]));
@@ -123,14 +125,14 @@ static Kernel kernel_of(StepKind kind) {
 }
 
 void step_run(StepKind kind, void *out, const void *first, const void *second, const void *third,
-              size_t groups) {
+              size_t groups, const void *ahead) {
   Kernel kernel = kernel_of(kind);
   if (kernel)
     kernel(out, first, second, groups * STEP_WIDTH);
   else if (kind <= STEP_MIXED_DIFFERENCE)
-    run_on_bits(kind, out, first, second, third, groups);
+    run_on_bits(kind, out, first, second, third, groups, ahead);
   else if (kind <= STEP_SQRT)
-    run_on_floats(kind, out, first, second, groups);
+    run_on_floats(kind, out, first, second, groups, ahead);
   else
-    run_library(kind, out, first, second, groups);
+    run_library(kind, out, first, second, groups, ahead);
 }

@@ -61,8 +61,9 @@ typedef enum {
   STEP_TANH
 } StepKind;
 
-/* Runs over `groups` times STEP_WIDTH lanes, at any alignment. `out` may be exactly an operand. */
+/* Runs over `groups` times STEP_WIDTH lanes, at any alignment. `out` may be exactly an operand.
+ * Meanwhile it draws as many bytes from `ahead` on, which may be any address, into the cache. */
 void step_run(StepKind kind, void *out, const void *first, const void *second, const void *third,
-              size_t groups);
+              size_t groups, const void *ahead);
 
 #endif

@@ -4,7 +4,7 @@
 -- in microseconds of processor time a call. The two take turns, and the best batch of each counts.
 local mpi = require "mpilua"
 
-local ROUNDS, BATCHES, BATCH_SECONDS = 3, 2, 0.02
+local ROUNDS, BATCHES, BATCH_SECONDS = 2, 6, 0.008
 
 -- Each is a Lua expression, and the same in Python.
 local WORKLOADS = {
@@ -20,7 +20,7 @@ local WORKLOADS = {
   { "i:sum()", "i.sum()" },
   { "mask:sum()", "mask.sum()" },
   { "a:dot(b)", "np.vdot(a, b)" },
-  { "f:dot(f)", "np.vdot(f, f)" },
+  { "f:dot(g)", "np.vdot(f, g)" },
   { "a:max()", "a.max()" },
   { "f:max()", "f.max()" },
   { "k:max()", "k.max()" },
@@ -57,7 +57,7 @@ local WORKLOADS = {
   { "tall:take(few)", "tall.take(few0, axis=0)" },
   { "z:put(i, x)", "z.put(j, x)" },
   { "z:put(i, x, mpi.SUM)", "np.add.at(z, j, x)" },
-  { "z:put(i, x, greater)", "np.maximum.at(z, j, x)" },
+  { "z:put(i, x, greater)", "greater.at(z, j, x)" },
   { "i:bincount(n)", "np.bincount(j, minlength=n)" },
   { "i:bincount(n, x)", "np.bincount(j, x, n)" },
   { "x:compress(mask)", "x.compress(mask)" },
@@ -73,10 +73,10 @@ local WORKLOADS = {
   { "a:argmin { axis = 2 }", "a.argmin(axis=1)" },
   { "tall:argmin { axis = 2 }", "tall.argmin(axis=1)" },
   { "i:reduce(mpi.BXOR)", "np.bitwise_xor.reduce(i)" },
-  { "x:reduce(greater)", "np.maximum.reduce(x)" },
+  { "x:reduce(greater)", "greater.reduce(x)" },
   { "x:scan(mpi.SUM)", "x.cumsum()" },
   { "x:scan(mpi.MAX)", "np.maximum.accumulate(x)" },
-  { "x:scan(greater)", "np.maximum.accumulate(x)" },
+  { "x:scan(greater)", "greater.accumulate(x, dtype=object)" },
   { "a:scan(mpi.SUM)", "a.cumsum(axis=0)" },
   { "x:sorted()", "np.sort(x)" },
   { "i:sorted()", "np.sort(i)" },
@@ -86,6 +86,7 @@ local WORKLOADS = {
   { "ordered:searchsorted(x)", "ordered.searchsorted(x)" },
   { "x:unique()", "np.unique(x, return_inverse=True, return_counts=True)" },
   { "i:unique()", "np.unique(i, return_inverse=True, return_counts=True)" },
+  { "mpi.self:quantiles(x, { 0.25, 0.5, 0.75 })", "np.quantile(x, [0.25, 0.5, 0.75])" },
   { "a:matmul(b)", "a @ b" },
   { "a:matmul(row)", "a @ row" },
 }
@@ -97,7 +98,8 @@ n, random = side * side, np.random.default_rng(1)
 a, b, c = random.standard_normal((3, side, side))
 a, b, c = a.copy(), b.copy(), c.copy()
 x = a.ravel()
-y, z, ordered, f = x.copy(), x.copy(), np.sort(x), a.astype("f4")
+y, z, ordered, f, g = x.copy(), x.copy(), np.sort(x), a.astype("f4"), b.astype("f4")
+greater = np.frompyfunc(lambda p, q: p if p > q else q, 2, 1)
 j = random.integers(0, n, n)
 i, few0, mask = j + 1, j[:n // 8] // 8, x > 0
 keys, whole = i.astype("i4"), i.astype("f8")
@@ -119,7 +121,8 @@ local function make_inputs()
   local keys, y = i:astype("int32"), x:copy()
   return {
     mpi = mpi, n = n, a = a, b = b, c = normal(3), x = x, y = y, z = x:copy(), i = i,
-    ordered = x:sorted(), f = a:astype("float32"), few = (i:slice(1, n // 8) + 7) // 8,
+    ordered = x:sorted(), f = a:astype("float32"), g = b:astype("float32"),
+    few = (i:slice(1, n // 8) + 7) // 8,
     mask = x:map(function(value) return value > 0 end, "bool"),
     keys = keys, whole = i:astype("float64"), k = keys:reshape(side, side),
     row = b[1]:copy(), column = b[2]:reshape(side, 1):copy(), tall = a:reshape(n // 8, 8),
@@ -167,7 +170,7 @@ for _ = 1, ROUNDS do
   for _, workload in ipairs(chosen) do time_ours(workload, inputs) end
   time_numpy(chosen)
 end
-print(("%-40s %10s %10s %8s"):format(side .. " x " .. side, "mpilua", "NumPy", "speed-up"))
+print(("%-44s %10s %10s %8s"):format(side .. " x " .. side, "mpilua", "NumPy", "speed-up"))
 for _, w in ipairs(chosen) do
-  print(("%-40s %10.1f %10.1f %8.2f"):format(w[1], w.ours * 1e6, w.theirs * 1e6, w.theirs / w.ours))
+  print(("%-44s %10.1f %10.1f %8.2f"):format(w[1], w.ours * 1e6, w.theirs * 1e6, w.theirs / w.ours))
 end

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Whole programs at 2 ranks, against their twins in mpi4py and NumPy, which print the same. A time
-# is the best of three runs by turns, without the start of the job and the loading of modules.
+# Whole programs at 2 ranks, against their twins in mpi4py and NumPy, which print the same. Times
+# are the best of three runs by turns: of the whole job, and without its start and its modules.
 # Lines are those that are neither blank nor comments. Arguments name the programs to run.
 set -euo pipefail
 read -ra launcher <<<"$MPILUA_LAUNCHER"
@@ -23,24 +23,33 @@ END
 lines() { grep -cvE '^\s*(--|#|$)' "$1"; }
 least() { sort -g "$1" | head -1; }
 
-launch() { timeout 600 "${launcher[@]}" -n 2 "$@"; }
+# Adds the job's seconds to the file $1.job, and the program's to $1.
+launch() {
+  local start=$EPOCHREALTIME
+  timeout 600 "${launcher[@]}" -n 2 "${@:2}" 2>>"$1"
+  awk "BEGIN { print $EPOCHREALTIME - $start }" >>"$1.job"
+}
+
+cells() {
+  awk -v ours="$(least "$1")" -v theirs="$(least "$2")" \
+    'BEGIN { printf "%.3f / %.3f | %.2fx", ours, theirs, theirs / ours }'
+}
 
 compare() {
-  local name=$1 program=$2 twin=$here/$1.py
+  local name=$1 program=$2 twin=$here/$1.py ours=$data/$1.lua theirs=$data/$1.py
   shift 2
   for _ in 1 2 3; do
-    launch mpilua "$here/timed.lua" "$program" "$@" >"$data/ours" 2>>"$data/$name.lua"
-    launch "$MPILUA_PYTHON" "$here/timed.py" "$twin" "$@" >"$data/theirs" 2>>"$data/$name.py"
+    launch "$ours" mpilua "$here/timed.lua" "$program" "$@" >"$data/ours"
+    launch "$theirs" "$MPILUA_PYTHON" "$here/timed.py" "$twin" "$@" >"$data/theirs"
     diff "$data/ours" "$data/theirs"
   done
-  awk -v name="$name" -v ours="$(least "$data/$name.lua")" -v theirs="$(least "$data/$name.py")" \
-    -v lines="$(lines "$program") | $(lines "$twin")" 'BEGIN {
-    printf "| %s | %.3f | %.3f | %.2fx | %s |\n", name, ours, theirs, theirs / ours, lines }'
+  echo "| $name | $(cells "$ours.job" "$theirs.job") | $(cells "$ours" "$theirs") |" \
+    "$(lines "$program") / $(lines "$twin") |"
 }
 
 names=("$@")
 (($# > 0)) || names=(pagerank bucket_sort kmeans)
-echo '| program | mpilua, s | mpi4py, s | speed | lines of Lua | lines of Python |'
+echo '| mpilua / mpi4py | job, s | speed | without its start, s | speed | lines |'
 echo '|---|--:|--:|--:|--:|--:|'
 for name in "${names[@]}"; do
   case $name in

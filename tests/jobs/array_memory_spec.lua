@@ -11,6 +11,38 @@ local PRELUDE = ([[
 -- The sanitizer holds freed memory back, and cannot run under a cap.
 local it_unsanitized = launch.sanitizer and function() end or it
 
+it("matmul starts no thread unless it is asked to, and leaves the environment as it was", function()
+  local function new_threads(asked)
+    return launch.succeed {
+      env = { OMP_NUM_THREADS = asked, OPENBLAS_NUM_THREADS = false },
+      script = [[
+        local function threads()
+          return io.open("/proc/self/status"):read("a"):match("Threads:%s*(%d+)")
+        end
+        local m, before = require("mpilua").zeros("float64", 300, 300), threads()
+        m:matmul(m)
+        io.write(threads() - before, " ", os.getenv("OMP_NUM_THREADS") or "unset")]],
+    }.stdout
+  end
+  assert.equal("0 unset", new_threads(false))
+  assert.matches("^[01] 2$", new_threads("2"))
+end)
+
+it_unsanitized("matmul raises if its library has no room to work in", function()
+  local job = launch.succeed { memory = 800, timeout = 20, script = [[
+    local mpi, kept = require "mpilua", {}
+    local m = mpi.zeros("float64", 300, 300)
+    while pcall(function() kept[#kept + 1] = mpi.zeros("uint8", 40 << 20) end) do end
+    kept[1], kept[2] = false, false
+    for _ = 1, 2 do collectgarbage() end
+    print(select(2, pcall(m.matmul, m, m)))
+    kept = {}
+    for _ = 1, 2 do collectgarbage() end
+    assert(m:matmul(m) == m)
+  ]] }
+  assert.matches("matmul needs a CBLAS: ", job.stdout)
+end)
+
 for _, mode in ipairs { "incremental", "generational" } do
   local function run(script, cap)
     return launch.succeed { script = PRELUDE .. script, args = { mode }, memory = cap }.stdout

@@ -36,6 +36,13 @@ describe("a dropped argument", function()
     end
   end)
 
+  it("is warned of again in a new statement of the prompt, which has the same place", function()
+    local script = "for _ = 1, 2 do load('(...):sum(1)', '=stdin')(m) end"
+    assert.equal(2, #warnings(script, { "-W" }))
+    script = "for _ = 1, 2 do (function() m:sum(1) end)() end"
+    assert.equal(1, #warnings(script, { "-W" }))
+  end)
+
   it("is passed over in silence without -W, or if it is nil", function()
     assert.same({}, warnings "m:copy('float32')")
     assert.same({}, warnings("m:copy(nil); m:slice(1, 2, nil); m:sum {}", { "-W" }))

@@ -17,6 +17,7 @@ describe("mpi.sequence", function()
       { top - 3, top, 2 }, { top - 1, 1e300, 1 }, { bottom, top, top }, { top, bottom, bottom },
       { 1, -1e300, 1 }, { 0, 1, 0.1 }, { 0, 0.3, 0.1 }, { 1, 0, -0.001 }, { 0, 70, 0.07 },
       { 1.0, 1024, 1 }, { 2.5, 1, 1 }, { 0, 0.7, 0.1 }, { 0, 2, 0.1 },
+      { -3, 5, 1 / 3001 }, { 2 ^ 52 + 1, 2 ^ 52 + 9000, 2.5 }, { 2 ^ 52 + 9001, 2 ^ 52 - 9, -1.5 },
     } do
       local wanted = {}
       for x = case[1], case[2], case[3] do wanted[#wanted + 1] = x end
@@ -122,6 +123,14 @@ describe("//, % and ^", function()
     same({ -128 }, (mpi.array("int8", { -128 }) // -1):totable())
   end)
 
+  it("are left to an object on the right that has them, as is <", function()
+    local function left_size(left) return left.size end
+    local a, object = count("int8", 3), setmetatable({}, {
+      __pow = left_size, __idiv = left_size, __mod = left_size, __lt = left_size, __le = left_size,
+    })
+    same({ 3, 3, 3, true, true }, { a ^ object, a // object, a % object, a < object, a <= object })
+  end)
+
   it("refuse an integer zero as the divisor, and complex numbers", function()
     local a = count("int16", 5000)
     raises(function() return a // 0 end, "'//'", "zero")
@@ -139,6 +148,7 @@ describe("a near miss", function()
     raises(function() return a + a:astype("int8") end, here, "astype")
     raises(function() return math.max(a, a) end, here, "mpi.MAX")
     raises(function() return a < 3 end, here, "mask")
+    raises(function() return a >= 3 end, here, "mask")
     raises(function() a:map(math.sqrt) end, here, "element 2", "dtype of its result")
     raises(function() a:map(math.max, a) end, here, "mpi.map")
     raises(function() a:reshape(4, 5):dot(a:reshape(5, 4)) end, here, "matmul")
@@ -193,6 +203,9 @@ describe("mpi.map", function()
     raises(function() mpi.map(math.max, 1, table.unpack(arguments)) end, "at most 16")
     same(true, mpi.translated(add, { "int8", "float32" }, "float64"))
     same(false, (mpi.translated(add, { "int8", "bool" })))
+    local function scaled(x) return x * mpi.self.size + mpi.self.rank end
+    same({ true, arguments[1] }, { mpi.translated(scaled, "int32"), arguments[1]:map(scaled) })
+    same(false, (mpi.translated(function(x) return x + arguments[1][1] end, "int32")))
   end)
 
   it("refuses bad arguments", function()
@@ -267,6 +280,18 @@ describe("reduce and scan", function()
     local difference = mpi.elementwise(function(x, y) return x - y end)
     same(((1 - 10) - (100 - 1000)) - 10000,
       integers({ 1, 10, 100, 1000, 10000 }):reduce(difference))
+  end)
+
+  it("have an identity for each built-in, which routes also start from", function()
+    local identity = require("mpilua.serial").internal.identity
+    for _, a in ipairs {
+      mpi.array("int8", { -128, 127 }), mpi.array("uint64", { 0, -1 }),
+      mpi.array("float32", { -INFINITY, INFINITY }), mpi.array("bool", { false, true }),
+    } do
+      for _, name in ipairs(a.dtype == "bool" and { "LAND", "LOR" } or { "PROD", "MIN", "MAX" }) do
+        same(a, mpi[name](a:copy():fill(identity(mpi[name], a.dtype)), a))
+      end
+    end
   end)
 
   it("refuse a missing axis, an empty one without an identity, and a misfit", function()

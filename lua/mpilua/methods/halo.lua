@@ -7,13 +7,14 @@ local grid = require "mpilua.grid"
 local step = require "mpilua.workflow.step"
 
 local NAME = "halo"
+local MOST_PLANS = 32 -- for one grid; enough for the levels of a multigrid solver
 
 ---@class (exact) mpilua.HaloPlan
 ---@field id integer the same on all ranks that made it together
 ---@field boxes table<integer, integer[][][]> by rank + 1, the corners of the boxes to send it
 ---@field places table<integer, integer[][]> by rank + 1, where its boxes go
 
--- By grid, and then by shape and width. The collector may take a plan: it is then made again.
+-- By grid, and then by shape and width.
 local plans = setmetatable({}, { __mode = "k" })
 local latest_id = 0
 
@@ -93,6 +94,14 @@ local function make_plan(cart, shape, width)
   return { id = latest_id, boxes = cart:exchange(requests), places = places }
 end
 
+---@param cart mpilua.Cart
+---@param key string
+---@param plan mpilua.HaloPlan
+local function keep(cart, key, plan)
+  if not plans[cart] or plans[cart].count == MOST_PLANS then plans[cart] = { count = 0 } end
+  plans[cart][key], plans[cart].count = plan, plans[cart].count + 1
+end
+
 ---@param plan mpilua.HaloPlan
 ---@param tile mpilua.Array
 local function cut_out(plan, tile)
@@ -122,9 +131,8 @@ local function prepare(cart, tile, width)
         :format(axis, shape[axis], width), 0)
     end
   end
-  plans[cart] = plans[cart] or setmetatable({}, { __mode = "v" })
   local key = width .. ":" .. table.concat(shape, ",")
-  local plan = plans[cart][key]
+  local plan = plans[cart] and plans[cart][key]
   local terms = { detail = tiles .. " and width " .. width }
   return terms, width, key, plan, plan and cut_out(plan, tile)
 end
@@ -140,7 +148,7 @@ return function(cart, tile, layers)
   local ids = cart:allreduce(mpi.array("int64", { id, -id }), mpi.MAX)
   if id == 0 or ids[1] ~= -ids[2] then
     plan = make_plan(cart, tile.shape, width)
-    plans[cart][key] = plan
+    keep(cart, key, plan)
     parts = step.run(cart, NAME, cut_out, plan, tile)
   end
   for position, blocks in pairs(cart:exchange(parts)) do

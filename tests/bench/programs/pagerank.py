@@ -25,13 +25,12 @@ n = world.allreduce(ends.max(initial=0) + 1, MPI.MAX)
 scores = np.full(n, 1 / n)
 degrees = np.bincount(ends[0], minlength=n)
 world.Allreduce(MPI.IN_PLACE, degrees)
-dead_ends, weights = np.flatnonzero(degrees == 0), DAMPING / np.maximum(degrees, 1)
+weights = DAMPING / np.maximum(degrees, 1)
 
 for _ in range(int(steps)):
-    lost = scores[dead_ends].sum()
     scores = np.bincount(ends[1], (scores * weights).take(ends[0]), n)
     world.Allreduce(MPI.IN_PLACE, scores)
-    scores += (1 - DAMPING + DAMPING * lost) / n
+    scores += (1 - scores.sum()) / n
 
 if world.rank == 0:
     if output: np.save(output, scores)
