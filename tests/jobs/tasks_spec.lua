@@ -1,16 +1,6 @@
 -- What shows only from outside a job of tasks: kills, processes left behind, output and memory.
 local launch = require "tests.support.launch"
-
-local PRELUDE = ([[
-  package.path = %q .. "/?.lua;" .. package.path
-  local mpi = require "mpilua"
-  local farm = require "tests.support.farm"
-  local world = mpi.world
-  local function touch(path) assert(io.open(path, "w")):close() end
-  local function await(path) os.execute("until test -e " .. path .. "; do sleep 0.01; done") end
-  local function own_pid() return assert(io.open("/proc/self/stat")):read("n") end
-  local rank_pid = own_pid()
-]]):format(launch.root)
+local PRELUDE = require "tests.support.task_prelude"
 
 describe("nothing that a task has started outlives", function()
   -- One rank is in an isolated task and one in mpi.run. Each has also left a daemon behind.

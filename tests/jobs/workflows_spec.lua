@@ -1,13 +1,5 @@
 local launch = require "tests.support.launch"
-
-local PRELUDE = ([[
-  package.path = %q .. "/?.lua;" .. package.path
-  local mpi = require "mpilua"
-  local farm = require "tests.support.farm"
-  local world = mpi.world
-  local function touch(path) assert(io.open(path, "w")):close() end
-  local function await(path) os.execute("until test -e " .. path .. "; do sleep 0.01; done") end
-]]):format(launch.root)
+local PRELUDE = require "tests.support.task_prelude"
 
 local function checkpointed_indices(path)
   local bytes, indices = launch.read(path), {}
