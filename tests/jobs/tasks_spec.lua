@@ -40,6 +40,23 @@ describe("nothing that a task has started outlives", function()
   end
 end)
 
+it("Ctrl-C at the prompt ends tasks and programs, and leaves the ranks in step", function()
+  local sitting <close> = require("tests.support.terminal").open { options = { "-n", 2 } }
+  sitting:ask "function spin() io.stderr:write('ins', 'ide\\n') while true do end end"
+  for _, statement in ipairs {
+    "world:map(spin, { 1 }, { isolate = true, retries = 9 })",
+    "world:pool(function(pool) pool:submit({ timeout = 60 }, spin):result() end)",
+    "world:pool(function(pool) local f = pool:submit(spin) pcall(f.result, f) end)",
+    "world:map(function() print('ins' .. 'ide') mpi.run { 'sleep', 60 } end, { 1 })",
+  } do
+    sitting:type(statement .. "\r")
+    sitting:expect("inside")
+    sitting:type("\3")
+    sitting:reply()
+    assert.equal("[0-1] 2\n", sitting:ask("world:allreduce(1, mpi.SUM)"))
+  end
+end)
+
 describe("an isolated task", function()
   it("that crashes costs one item, in every run", function()
     local folder = launch.folder()
@@ -89,10 +106,19 @@ describe("comm:pool", function()
     ]] }
   end)
 
+  it("fails, and names the task, if one makes its rank exit", function()
+    local job = launch.run { ranks = 3, timeout = 20, script = PRELUDE .. [[
+      world:pool(function(pool) pool:submit({ key = "quit" }, os.exit, 0):result() end)
+    ]] }
+    assert.equal(1, job.status)
+    assert.matches('task 1 ("quit")', job.stderr, nil, true)
+  end)
+
   it("says so when the driver leaves tasks undone, and reports progress", function()
     local job = launch.succeed { ranks = 2, script = PRELUDE .. [[
       world:pool(function(pool)
-        pool:submit(print, "never", pool:submit(function() mpi.sleep(0.1) print("finished") end))
+        pool:submit(print, "never", pool:submit(function() await("gate") print("finished") end))
+        touch("gate")
       end, { progress = true })
     ]] }
     assert.equal("finished\n", job.stdout)

@@ -55,6 +55,12 @@ describe("examples/pipeline.lua", function()
     assert.same({ " 3 fig 2 kiwi ", 5 }, count(1))
     launch.write(folder .. "/a b.txt", "kiwi lime\n")
     assert.same({ " 2 kiwi 1 fig 1 lime ", 2 }, count(2))
+
+    -- As a kill leaves it: a torn record, and half an output.
+    local checkpoint = launch.read(folder .. "/work/checkpoint")
+    launch.write(folder .. "/work/checkpoint", checkpoint:sub(1, -9))
+    launch.write(folder .. "/work/counts.part", ("9 half\n"):rep(20))
+    assert.same({ " 2 kiwi 1 fig 1 lime ", 4 }, count(2))
   end)
 end)
 

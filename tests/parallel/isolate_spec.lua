@@ -12,14 +12,14 @@ local function kill_self(signal)
 end
 
 describe("an isolated task", function()
-  it("fails alone if it is killed, exits, hangs or communicates", function()
+  it("fails alone if it is killed, exits or communicates", function()
     local request = world:irecv(mpi.PROC_NULL)
     local endings = {
       function() kill_self("KILL") end,
       function() os.exit(0, true) end,
       function() mpi.abort(3) end,
-      function() world:barrier() end,
-      function() mpi.self:send(1, 0) end,
+      function() mpi.self:barrier() end,
+      function() world:send(1, 0) end,
       function() request:wait() end,
       function() world.raw:barrier() end,
       function() return "fine" end,

@@ -61,6 +61,17 @@ describe("results with one class", function()
     end
   end)
 
+  it("still name a module that a task has loaded, and the globals", function()
+    local Class, environment = new_class(), { __index = _G }
+    local results = mpi.self:map(function(x)
+      if x == 2 then package.loaded.result_classes_spec = Class end
+      return setmetatable({ ("x"):rep(300) }, ({ new_class(), Class })[x] or environment)
+    end, { 1, 2, 3, 4 })
+    package.loaded.result_classes_spec = nil
+    assert.equal(Class, getmetatable(results[2]))
+    assert.equal(_G, getmetatable(results[4]).__index)
+  end)
+
   it("leave it without a name", function()
     local Class = new_class()
     mpi.self:map(function() return setmetatable({}, Class) end, { 1 })

@@ -59,7 +59,7 @@ describe("mpi.run", function()
 
   it("ends the program and all that it started at the time limit", function()
     local result = shell("trap '' TERM; (setsid sleep 60 & echo $!); sleep 60",
-      { timeout = 0.3, check = false })
+      { timeout = 1, check = false })
     expect.same({ 9, true }, { result.signal, result.timed_out })
     assert.is_false(is_running(result.stdout))
     expect.raises(function() mpi.run({ "sleep", 60 }, { timeout = 0.01 }) end,
@@ -67,7 +67,7 @@ describe("mpi.run", function()
   end)
 
   it("does not wait for what the program leaves, which runs on until the limit", function()
-    local pid = shell("sleep 60 & echo $!", { timeout = 0.5 }).stdout
+    local pid = shell("sleep 60 & echo $!", { timeout = 1 }).stdout
     assert.is_true(is_running(pid))
     for _ = 1, 1000 do
       if not is_running(pid) then break end

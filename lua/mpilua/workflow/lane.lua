@@ -19,7 +19,7 @@ local SECONDS_TO_STALL = 0.005
 ---@field first integer the position of the task whose outcome comes next
 ---@field last integer
 ---@field size integer of the next batch
----@field start number when this one was handed out
+---@field heard number when the rank was last given a batch, or gave an outcome
 local Lane = {}
 Lane.__index = Lane
 
@@ -29,7 +29,7 @@ Lane.__index = Lane
 function Lane.new(rank, tickets)
   return setmetatable({
     rank = rank, tickets = tickets, issued = 0,
-    nodes = {}, first = 1, last = 0, size = 1, start = 0,
+    nodes = {}, first = 1, last = 0, size = 1, heard = 0,
   }, Lane)
 end
 
@@ -61,15 +61,15 @@ function Lane:fill(graph, most)
     node = count < most and bytes < MOST_BYTES and graph:take() or nil
   end
   local ticket = self.issued + 1
-  self.issued, self.first, self.last, self.start = self.issued + count, 1, count, mpi.wtime()
+  self.issued, self.first, self.last, self.heard = self.issued + count, 1, count, mpi.wtime()
   if self.tickets then self.tickets:add(self.rank + 1, 1) end
   return { ticket = ticket, numbers = numbers, calls = calls, extras = extras }
 end
 
----Whether the batch has taken longer than quick tasks would.
+---Whether the rank has been silent for longer than a quick task would take.
 ---@return boolean
-function Lane:is_slow()
-  return mpi.wtime() - self.start > SECONDS_TO_STALL
+function Lane:is_stalled()
+  return mpi.wtime() - self.heard > SECONDS_TO_STALL
 end
 
 ---The task that an outcome from the rank belongs to.
@@ -79,7 +79,7 @@ end
 function Lane:pop(was_quick)
   local first = self.first
   local node = self.nodes[first]
-  self.nodes[first], self.first = nil, first + 1
+  self.nodes[first], self.first, self.heard = nil, first + 1, mpi.wtime()
   self.size = was_quick and self.size + 1 or (self.size + 1) // 2
   return node, first == self.last
 end

@@ -7,9 +7,10 @@ local serial = require "mpilua.serial"
 local garbage = require "mpilua.workflow.garbage"
 local Parts = require "mpilua.workflow.parts"
 
-local encode, decode, with_names = serial.encode, serial.decode, serial.internal.with_names
+local encode, decode = serial.encode, serial.decode
+local name_of, with_names = serial.internal.name_of, serial.internal.with_names
 
-local TRUSTED = { functions = true }
+local TRUSTED, BYTECODE = { functions = true }, "\27Lua"
 local IMMUTABLE = { ["nil"] = true, boolean = true, number = true, string = true }
 -- A class that matters lies between these; above, the search would cost more than it saves.
 local LEAST_BYTES, MOST_BYTES = 256, 1 << 20
@@ -24,7 +25,6 @@ local LEAST_BYTES, MOST_BYTES = 256, 1 << 20
 
 ---@class mpilua.Packer
 ---@field keeps_whole boolean
----@field parts? mpilua.Parts
 ---@field met table<table, true> the metatables of earlier values
 ---@field latest { bytes: string?, first: table?, stamps: table? } the classes last encoded
 ---@field rebuilt table<string, table[]> lists of classes, by their encoding
@@ -61,34 +61,40 @@ function Packer.decode(bytes)
   return value
 end
 
+-- The globals travel by name from a metatable, but not from the list of classes.
+local function holds_globals(metatable)
+  for _, field in next, metatable do
+    if rawequal(field, _G) then return true end
+  end
+  return false
+end
+
 -- A metatable that is new with each value may hold that value's own state, and so is no class
 -- unless it has the usual look of one. Returns the classes, and the stamps of all other parts.
 ---@private
 function Packer:find_classes(value, known)
-  local classes = {}
-  local parts = self.parts or Parts.new(0)
-  self.parts, parts.stamps = parts, {}
+  local classes, parts = {}, Parts.new(0)
   function parts.is_apart(metatable)
-    local is_class = self.met[metatable] or rawequal(metatable, known)
+    local looks_shared = self.met[metatable] or rawequal(metatable, known)
       or rawequal(rawget(metatable, "__index"), metatable)
     self.met[metatable] = true
-    if is_class then classes[#classes + 1] = metatable end
-    return is_class
+    if not looks_shared or holds_globals(metatable) then return false end
+    classes[#classes + 1] = metatable
+    return true
   end
   parts:stamp(value, 1)
-  local own = parts.stamps
-  parts.stamps, parts.is_apart = {}, nil
-  for _, class in ipairs(classes) do own[class] = nil end
-  return classes, own
+  for _, class in ipairs(classes) do parts.stamps[class] = nil end
+  return classes, parts.stamps
 end
 
 -- A part that the value and its classes share would come back as two.
 ---@private
 function Packer:encode_classes(classes, own)
-  local bytes, parts = encode(classes), self.parts --[[@as mpilua.Parts]]
+  local bytes = encode(classes)
   if bytes ~= self.latest.bytes or not rawequal(classes[1], self.latest.first) then
+    local parts = Parts.new(0)
     parts:stamp(classes, 1)
-    self.latest, parts.stamps = { bytes = bytes, first = classes[1], stamps = parts.stamps }, {}
+    self.latest = { bytes = bytes, first = classes[1], stamps = parts.stamps }
   end
   for part in next, own do
     if self.latest.stamps[part] then return nil end
@@ -96,13 +102,15 @@ function Packer:encode_classes(classes, own)
   return self.latest.bytes
 end
 
+local function may_hold_classes(value, whole)
+  if #whole < LEAST_BYTES or #whole > MOST_BYTES then return false end
+  local metatable = type(value) == "table" and debug.getmetatable(value)
+  return metatable and not name_of(metatable) or whole:find(BYTECODE, 1, true)
+end
+
 ---@private
 function Packer:split(value, whole, known)
-  if #whole < LEAST_BYTES or #whole > MOST_BYTES then return nil end
-  local has_functions = whole:find("\27Lua", 1, true)
-  if not has_functions and not (type(value) == "table" and debug.getmetatable(value)) then
-    return nil
-  end
+  if not may_hold_classes(value, whole) then return nil end
   local classes, own = self:find_classes(value, known)
   local bytes = classes[1] and self:encode_classes(classes, own)
   return bytes and { bytes = with_names(classes, encode, value), classes = bytes }

@@ -164,11 +164,7 @@ function Runner:ask_child(request, timeout)
   local child = self.child
   if not child:is_alive() then
     children = children + 1
-    local forbid_mpi = require "mpilua.workflow.no_mpi"
-    child:start(function(parent)
-      forbid_mpi(parent, self.call)
-      self:serve(parent)
-    end)
+    child:start(function(parent) self:serve(parent) end)
   end
   local deadline = mpi.wtime() + (timeout or math.huge)
   child:send(request)

@@ -11,6 +11,9 @@ local worker = require "mpilua.workflow.worker"
 local MOST_WAITING_BYTES = 64 << 20
 -- A loop that does nothing but submit looks for outcomes only this often, and so hands out batches.
 local SECONDS_BETWEEN_LOOKS = 0.005
+-- A receive naps for up to a millisecond, which would show between tasks of a few. So the root
+-- first waits this long in shorter naps.
+local ALERT_SECONDS, ALERT_NAP = 0.05, 50e-6
 
 ---@class mpilua.Scheduler
 ---@field channel mpilua.Comm
@@ -22,6 +25,7 @@ local SECONDS_BETWEEN_LOOKS = 0.005
 ---@field batched table<mpilua.Lane, true> those that may have tasks to take back
 ---@field busy integer how many are not idle
 ---@field next_look number
+---@field pace? integer of the task that ended last
 ---@field unstarted? integer how many tasks `close` has cancelled
 ---@field classes? string those of the last result that had any
 ---@field obstacle? string|false why the pool cannot be used now
@@ -54,9 +58,9 @@ function Scheduler:release(lane)
 end
 
 ---@private
-function Scheduler:take_back(only_from_slow)
+function Scheduler:take_back(only_from_stalled)
   for lane in next, self.batched do
-    if not only_from_slow or lane:is_slow() then
+    if not only_from_stalled or lane:is_stalled() then
       self.batched[lane] = nil
       if lane:take_back(self.graph) then self:release(lane) end
     end
@@ -68,7 +72,12 @@ end
 function Scheduler:hand_out()
   local idle, graph = self.idle, self.graph
   if not idle[1] then return end
+  -- Behind one long task there may be more, so what comes back is spread out.
+  local ready = graph.ready.count
   self:take_back(true)
+  if graph.ready.count > ready then
+    for _, lane in next, self.lanes do lane.size = 1 end
+  end
   while idle[1] do
     local lane = idle[#idle]
     local batch = lane:fill(graph, graph.ready.count // #idle)
@@ -103,18 +112,32 @@ function Scheduler:settle(node, outcome, rank)
 end
 
 ---@private
-function Scheduler:receive()
-  local outcome, rank, pace = self.channel:recv()
+function Scheduler:take_in(outcome, rank, pace)
   local lane = self.lanes[rank]
   local node, is_last = lane:pop(pace == worker.QUICK)
+  self.pace = pace
   if is_last then self:release(lane) end
   self:settle(node, outcome, rank)
+end
+
+---Waits for an outcome. It names the ranks that owe one, so that the wait fails if they have ended.
+---@private
+function Scheduler:receive()
+  local channel, requests = self.channel, {}
+  if not self.idle[1] or channel:iprobe() then return self:take_in(channel:recv()) end
+  for rank, lane in next, self.lanes do
+    if lane.first <= lane.last then requests[#requests + 1] = channel:irecv(rank) end
+  end
+  mpi.waitany(requests)
+  for _, request in ipairs(requests) do
+    if not request:cancel() then self:take_in(request:wait()) end
+  end
 end
 
 ---Keeps the ranks busy, and does not wait.
 function Scheduler:poll()
   local channel = self.channel
-  while self.busy > 0 and channel:iprobe() do self:receive() end
+  while self.busy > 0 and channel:iprobe() do self:take_in(channel:recv()) end
   self:hand_out()
 end
 
@@ -133,6 +156,10 @@ function Scheduler:advance()
   if self.runner then
     local node = self.graph:take()
     return node and self:settle(node, worker.run(self.runner, node), self.channel.rank)
+  end
+  if self.pace == worker.SLOW then
+    local deadline = mpi.wtime() + ALERT_SECONDS
+    while not self.channel:iprobe() and mpi.wtime() < deadline do mpi.sleep(ALERT_NAP) end
   end
   self:receive()
   self:poll()

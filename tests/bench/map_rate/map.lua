@@ -14,7 +14,10 @@ end
 
 local path = world.rank == 0 and os.tmpname() or nil
 local plain, recorded = seconds(), seconds { checkpoint = path }
+local isolated = seconds { isolate = true }
 if path then
   os.remove(path)
-  print(plain, recorded)
+  -- The last is what isolation adds to a task, in microseconds of one core.
+  local cores = math.min(world.size, tonumber(mpi.run { "nproc" }.stdout))
+  print(plain, recorded, (isolated - plain) * cores / #items * 1e6)
 end
