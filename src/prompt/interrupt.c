@@ -18,6 +18,7 @@
 /* Debuggers let this one pass in silence. */
 enum { SIGNAL = SIGVTALRM, MOST_HANDLERS = 4, WORK_PER_HOOK = 20 };
 static const double PERIOD = 0.02;
+static const double LONGEST_PAUSE = 0.5;
 static const double SECONDS_TO_FORCE = 0.5;
 
 static InterruptHandler handlers[MOST_HANDLERS + 1];
@@ -62,6 +63,12 @@ static void call_handlers(Interrupt interrupt) {
   force_at = 0;
   last_at = clock_seconds();
   for (int i = 0; handlers[i]; i++) handlers[i](interrupt);
+  /* A handler's probe walks all the messages that wait inside MPI. */
+  double pause = fmin(WORK_PER_HOOK * (clock_seconds() - last_at), LONGEST_PAUSE);
+  if (!is_periodic || pause <= PERIOD) return;
+  last_at += pause;
+  is_due = is_requested;
+  set_timer(period_timer, pause, PERIOD);
 }
 
 static void on_hook(lua_State *L, lua_Debug *event);

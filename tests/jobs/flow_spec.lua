@@ -27,6 +27,47 @@ describe("a producer", function()
     end)
   end
 
+  it("is held back through the middle of a pipeline", function()
+    scripted.succeed { ranks = 3, memory = 1024, script = MEASURE .. [[
+      local padding = ("x"):rep(8000)
+      for i = 1, 12000 do
+        local item = world.rank == 0 and { i, padding } or world:recv(world.rank - 1)
+        if world.rank < 2 then world:send(item, world.rank + 1) end
+        if world.rank == 2 and i % 100 == 0 then mpi.sleep(0.01) end
+        expect.same(i, item[1])
+      end
+      expect_flat(40)
+    ]] }
+  end)
+
+  it("is held back while its consumer works on the messages of others, and polls", function()
+    scripted.succeed { ranks = 4, memory = 1024, script = MEASURE .. [[
+      local count, padding, stop = 4000, ("x"):rep(8000), world:irecv(nil, 1)
+      for _ = 1, world.rank > 0 and count or 0 do world:send(padding, 0) end
+      for i = 1, world.rank == 0 and 3 * count or 0 do
+        world:recv { tag = 0 }
+        if i % 100 == 0 then mpi.sleep(0.01) end
+        assert(not stop:test())
+      end
+      expect_flat(48)
+    ]] }
+  end)
+
+  it("is let go by a receiver that polls for its last message, and takes those of others", function()
+    scripted.succeed { ranks = 3, script = [[
+      if world.rank == 0 then
+        local last = world:irecv(1, 1)
+        repeat until world:sendrecv(true, { dest = 2 }) and last:test()
+        world:send(false, 2)
+      elseif world.rank == 1 then
+        for _ = 1, 2000 do world:send(("x"):rep(8000), 0) end
+        world:send("last", 0, 1)
+      else
+        while world:recv(0) do world:send(true, 0) end
+      end
+    ]] }
+  end)
+
   it("is let go by a receiver that waits for anything else", function()
     scripted.succeed { ranks = 2, memory = 1024, script = [[
       local count, padding = 2500, ("x"):rep(8000)
@@ -51,11 +92,20 @@ describe("a producer", function()
 
   it("gets past a receiver that is blocked inside MPI", function()
     scripted.succeed { ranks = 2, script = [[
-      for i = 1, world.rank == 0 and 20000 or 0 do world:send(i, 1) end
+      for i = 1, world.rank == 0 and 100000 or 0 do world:send(i, 1) end
       world.raw:barrier()
-      for i = 1, world.rank == 1 and 20000 or 0 do expect.same(i, (world:recv(0))) end
+      for i = 1, world.rank == 1 and 100000 or 0 do expect.same(i, (world:recv(0))) end
     ]] }
   end)
+end)
+
+it("a dropped irecv stays posted until the dropped collectives have ended", function()
+  scripted.succeed { ranks = 2, script = [[
+    if world.rank == 0 then return world:irecv(1), world:ibarrier() end
+    mpi.sleep(0.2)
+    world:send(("x"):rep(20000), 0)
+    world:barrier()
+  ]] }
 end)
 
 describe("past what MPI has requests for", function()

@@ -78,7 +78,7 @@ void call_check(lua_State *L, const char *name) {
   call_refuse(
       L, name,
       is_in_finalizer(L)
-          ? "a finalizer that runs during another call may only send, isend or irecv"
+          ? "a finalizer that runs during another call may only send, isend, issend or irecv"
           : "communicating is not allowed inside an operator, nor in a hook that runs during "
             "another call");
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/comm/shutdown.h"
 #include "core/support/counters.h"
 #include "core/support/fatal.h"
 #include "core/transport/progress.h"
@@ -215,6 +216,7 @@ static int close_all(lua_State *L) {
   Requests *all = lua_touserdata(L, 1);
   all->is_closed = true;
   if (task_watch_is_isolated()) return 0;
+  if (all_states.next == all_states.previous) shutdown_finish_collectives();
   while (!list_is_empty(&all->held)) conclude(L, request_at(all->held.next), REQUEST_CANCELLED);
   while (!list_is_empty(&all->let_go)) conclude(L, request_at(all->let_go.next), REQUEST_CANCELLED);
   list_remove(&all->link);

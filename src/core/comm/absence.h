@@ -4,6 +4,7 @@
 
 #include "core/comm/comm.h"
 
+/* The order matters: from REASON_SCOPE_FAILED on, an absence only follows from another error. */
 typedef enum {
   REASON_NONE,
   REASON_ENDED,

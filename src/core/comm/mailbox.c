@@ -90,7 +90,7 @@ Message *mailbox_find_message(const Mailbox *mailbox, int source, int tag) {
 
 /* A message from this rank itself has no size, and one that is put back no longer has. */
 void mailbox_consume(Message *message) {
-  if (message->size) flow_consumed(message->sender, message->size);
+  if (message->size) flow_consumed(message->sender, message->size, message->arrival);
   message->size = 0;
 }
 

@@ -23,12 +23,11 @@ static bool add_partners(Operation *unused, Partners *partners) {
   return queue_add_partners(partners, queue_any()->comm);
 }
 
-static void finish_collectives(void) {
+void shutdown_finish_collectives(void) {
   static const OperationKind kind = {.is_done = none_is_pending, .add_partners = add_partners};
   if (queue_count() > 0 && progress_is_reacting())
     fatal_error("it exits in the middle of a collective");
   operation_wait(&(Operation){.kind = &kind}, NULL);
-  if (current_check) current_check();
 }
 
 static void end_channel(Channel *channel) {
@@ -47,7 +46,8 @@ static bool all_are_closed(void *unused) {
 }
 
 void shutdown_run(void) {
-  finish_collectives();
+  shutdown_finish_collectives();
+  if (current_check) current_check();
   for (Link *link = channels.next; link != &channels; link = link->next)
     end_channel(CONTAINER_OF(link, Channel, link));
   wait_until(&(Wait){.done = all_are_closed});

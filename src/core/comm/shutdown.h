@@ -6,6 +6,8 @@
 /* `check` is called once the collectives have ended, to report those that failed unseen. */
 void shutdown_set_check(void (*check)(void));
 
+/* The first part of shutdown_run, for whoever is about to cancel receives that they may need. */
+void shutdown_finish_collectives(void);
 void shutdown_run(void);
 
 #endif

@@ -49,7 +49,7 @@ void transfer_handle_message(Peer *sender, const Envelope *envelope, size_t size
   Message *message = message_new(sender, envelope, size);
   if (comm) message->order = mailbox_next_order(&comm->mailbox);
   counters.bytes_received += size;
-  flow_arrived(sender, size);
+  message->arrival = flow_arrived(sender, size);
   deliver(comm, message);
 }
 

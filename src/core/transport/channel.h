@@ -25,10 +25,12 @@ typedef struct {
   uint64_t queued_count, handed_count, left_count;
   uint64_t bytes_sent, bytes_credited;
   double held_since;
+  double yielded_at; /* when it last granted more than it had consumed */
 
   /* flow.c */
   Link full_link;
   uint64_t bytes_arrived, bytes_consumed, bytes_granted;
+  uint64_t last_arrival;
   double granted_at;
   double ignored_since;
 

@@ -10,6 +10,7 @@ enum { MESSAGE_LINKS = 4 };
 typedef struct {
   Link links[MESSAGE_LINKS]; /* for the queues in which it waits to be taken */
   uint64_t order;            /* in those */
+  uint64_t arrival;          /* for flow control */
   void *taker;               /* the receive that has matched it */
   Outcome outcome;           /* pending from an offer until the payload is whole */
   Parcel payload;

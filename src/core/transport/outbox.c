@@ -16,7 +16,7 @@ typedef struct {
   unsigned char rest[];
 } Outgoing;
 
-enum { FEW_IN_FLIGHT = 64 };
+enum { FEW_IN_FLIGHT = 64, SECONDS_TO_FORGET_YIELD = 10 };
 
 /* The peers with envelopes that have not left. */
 static Link busy_peers = {&busy_peers, &busy_peers};
@@ -121,9 +121,9 @@ uint64_t outbox_send(Peer *peer, const Envelope *envelope, const void *note, Spa
   return place;
 }
 
-void outbox_send_credit(Peer *peer, uint64_t bytes) {
-  Outgoing *outgoing =
-      assemble(&(Envelope){.kind = ENVELOPE_CREDIT, .number = bytes}, NULL, (Span){0});
+void outbox_send_credit(Peer *peer, uint64_t bytes, bool is_yielded) {
+  Outgoing *outgoing = assemble(
+      &(Envelope){.kind = ENVELOPE_CREDIT, .tag = is_yielded, .number = bytes}, NULL, (Span){0});
   count(peer, outgoing);
   hand_over(peer, outgoing);
   note_if_busy(peer);
@@ -133,6 +133,19 @@ void outbox_handle_credit(Peer *peer, const Envelope *envelope, size_t size) {
   (void)size;
   peer->bytes_credited = envelope->number;
   peer->held_since = 0;
+  if (envelope->tag) peer->yielded_at = clock_seconds();
+}
+
+bool outbox_awaits_consumer(double *credited_at) {
+  double now = clock_seconds();
+  for (Link *link = busy_peers.next; link != &busy_peers; link = link->next) {
+    const Peer *peer = CONTAINER_OF(link, Peer, busy_link);
+    bool has_yielded = peer->yielded_at && now - peer->yielded_at < SECONDS_TO_FORGET_YIELD;
+    if (list_is_empty(&peer->held) || has_yielded) continue;
+    double heard_at = peer->held_since ? peer->held_since : now;
+    if (heard_at > *credited_at) *credited_at = heard_at;
+  }
+  return *credited_at > 0;
 }
 
 /* The peers take turns, one a poll. */

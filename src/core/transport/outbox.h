@@ -22,8 +22,11 @@ static inline bool outbox_has_sent(const Peer *peer, uint64_t place) {
 }
 
 /* Overtakes all that is held. */
-void outbox_send_credit(Peer *peer, uint64_t bytes);
+void outbox_send_credit(Peer *peer, uint64_t bytes, bool is_yielded);
 void outbox_handle_credit(Peer *peer, const Envelope *envelope, size_t size);
+/* Is a message held for a peer that has of late granted only what it consumed? If so, `credited_at`
+ * is the last time that one was heard from. */
+bool outbox_awaits_consumer(double *credited_at);
 
 void outbox_poll(void);
 /* Hands MPI all that the budget allows, whatever the windows. */
