@@ -175,6 +175,45 @@ Not commutative:
     assert.is_nil(lab.check(add, { 1 }, { identity = 0 }).untested.identity)
   end)
 
+  it("gives the caller's line when it cannot compare results", function()
+    local _, message = pcall(function()
+      lab.check(function(a) return function() return a end end, { 1, 2 })
+    end)
+    assert.matches("lab_check_spec.lua:%d+: lab.check: cannot compare", message)
+  end)
+
+  it("does not mix sizes that decide a parameter", function()
+    local function modular(a, b) return { ring = a.ring, x = (a.x + b.x) % b.ring.modulus } end
+    for _, generate in ipairs {
+      function(size) return { ring = { modulus = size + 1 }, x = size } end,
+      function(size) return { ring = { modulus = size + 1 }, x = 1 } end,
+    } do
+      local report = lab.check(modular, generate)
+      assert.same({ true, true }, { report.associative, report.commutative })
+      assert.same({ associative = true, commutative = true }, report.untested)
+      assert_says("only passes on", report)
+    end
+    assert.is_true(lab.check(function(a, b)
+      return mpi.array("int64", { a[1], (a[2] + b[2]) % a[1] })
+    end, function(size) return mpi.array("int64", { size + 1, size }) end).untested.associative)
+    local function two_rings(size) return { ring = { modulus = 70 + size % 2 }, x = size } end
+    assert.same({ associative = true, commutative = true, counterexamples = {}, rounding = {} },
+      lab.check(modular, two_rings))
+    assert.is_false(lab.check(function(a, b)
+      return { ring = a.ring, x = (a.x - b.x) % a.ring.modulus }
+    end, two_rings).associative)
+  end)
+
+  it("tries associativity across a field that nothing depends on", function()
+    local function check(op)
+      return lab.check(function(a, b) return { dim = b.dim, x = op(a.x, b.x) } end,
+        function(size) return { dim = size, x = size } end)
+    end
+    assert.is_false(check(mean).associative)
+    assert.same({ commutative = true }, check(add).untested)
+    assert.is_true(check(add).associative and check(add).commutative)
+  end)
+
   it("keeps sizes apart if they give several operands", function()
     local function modular(a, b) return { a[1], (a[2] + b[2]) % a[1] } end
     local report = lab.check(modular, function(size) return { size, math.random(size) - 1 } end)

@@ -51,5 +51,10 @@ return function(op, source, options)
     op = op, identity = identity, equal = options.equal, tolerance = options.tolerance,
     is_generated = arguments.is_callable(source),
   }
-  return report(subject, try_laws(subject, groups, cases))
+  local outcomes = try_laws(subject, groups, cases)
+  if subject.opaque then
+    error(("lab.check: cannot compare results that hold a %s; give the option equal")
+      :format(subject.opaque), 2)
+  end
+  return report(subject, outcomes)
 end

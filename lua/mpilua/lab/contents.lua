@@ -91,7 +91,8 @@ function contents.entry_at(value, keys)
   for _, key in ipairs(keys) do
     if type(value) == "table" then
       value = rawget(value, key)
-    elseif serial.isarray(value) and math.type(key) == "integer" and key >= 1 then
+    elseif serial.isarray(value) and math.type(key) == "integer" and key >= 1
+      and key <= #value then
       value = value[key]
     else
       return nil

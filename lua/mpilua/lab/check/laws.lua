@@ -18,6 +18,7 @@ local rounding = require "mpilua.lab.rounding"
 ---@field equal? fun(left: any, right: any): any
 ---@field tolerance? number
 ---@field is_generated boolean whether the samples come from a function
+---@field opaque? string the type of something in its results that could not be compared
 ---@field returns_nil? boolean whether it was seen to turn two values into nil
 ---@field nan? mpilua.NewNaN the first call in which it was seen to make a NaN
 
@@ -93,10 +94,7 @@ local function judge_equation(subject, equation, operands)
   end
   local difference = compare(left, right, rounding.of_law(operands, results, subject.tolerance))
   if not difference then return nil end
-  if difference.opaque then
-    error(("lab.check: cannot compare results that hold a %s; give the option equal")
-      :format(type(difference.left)), 0)
-  end
+  if difference.opaque then subject.opaque = type(difference.left) end
   finding.difference, finding.rounding = difference, difference.rounding
   return finding
 end

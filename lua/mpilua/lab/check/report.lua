@@ -94,7 +94,8 @@ local function add_why_untested(page, subject, outcome)
     add_finding(page, subject, outcome.refusal)
     page:add("Let the function draw its operands with math.random.")
   elseif subject.is_generated then
-    page:open("Each size gave only one operand, and no two of them have the same shape.")
+    page:open("Each size gave only one operand, and no two of them have the same shape and")
+    page:add("agree in the fields that the operator only passes on.")
     page:add("Let the function draw its operands with math.random.")
   else
     page:open("The laws need samples that differ from each other. Add some.")

@@ -1,11 +1,12 @@
 -- Sorts the user's samples into groups whose members may meet in one case. A list is one group. A
 -- generator has a group for each size, since the size may decide a shape that operands must share.
 -- If it gives one operand for each size, every case would have a = b = c, which any mean passes;
--- then the operands of one shape make a group too.
+-- then the operands of one shape make a group too, if they also share their parameters.
 local apply = require "mpilua.lab.apply"
 local arguments = require "mpilua.arguments"
 local compare = require "mpilua.lab.compare"
 local contents = require "mpilua.lab.contents"
+local parameters = require "mpilua.lab.check.parameters"
 local random = require "mpilua.lab.random"
 local serial = require "mpilua.serial"
 local show = require "mpilua.show"
@@ -16,6 +17,7 @@ local show = require "mpilua.show"
 ---@field effort integer about how many cases to try on them, unless the user says
 ---@field is_varied boolean whether two samples differ
 ---@field mixes_sizes? boolean
+---@field mixes_labels? boolean they differ in fields that the operator only passes on
 ---@field has_identity? boolean whether the identity was put before the samples
 
 local EFFORT_FOR_A_LIST, EFFORT_PER_SIZE = 1000, 100
@@ -57,21 +59,36 @@ local function new_group(values, count, effort)
   return { values = sorted, count = count, effort = effort, is_varied = is_varied }
 end
 
-local function add_mixed_groups(groups)
-  local shapes = {}
-  for _, group in ipairs(groups) do
-    if group.is_varied then return end
-    local value, position = group.values[1], 1
-    while shapes[position] and not contents.same_shape(shapes[position][1], value) do
+-- Lists with the field n, of the values that are alike.
+local function classes(values, are_alike)
+  local found = {}
+  for i = 1, values.n do
+    local position = 1
+    while found[position] and not are_alike(found[position][1], values[i]) do
       position = position + 1
     end
-    local alike = shapes[position] or { n = 0 }
-    shapes[position], alike.n, alike[alike.n + 1] = alike, alike.n + 1, value
+    local class = found[position] or { n = 0 }
+    found[position], class.n, class[class.n + 1] = class, class.n + 1, values[i]
   end
-  for _, alike in ipairs(shapes) do
-    local group = new_group(alike, alike.n, EFFORT_FOR_A_LIST)
-    group.mixes_sizes = true
+  return found
+end
+
+local function add_mixed_groups(op, groups)
+  local values = { n = #groups }
+  for position, group in ipairs(groups) do
+    if group.is_varied then return end
+    values[position] = group.values[1]
+  end
+  local function add(class, mixes_labels)
+    local group = new_group(class, class.n, EFFORT_FOR_A_LIST)
+    group.mixes_sizes, group.mixes_labels = true, mixes_labels
     if group.is_varied then groups[#groups + 1] = group end
+  end
+  for _, shaped in ipairs(classes(values, contents.same_shape)) do
+    local paths, are_read = parameters.find(op, shaped)
+    local sharing = classes(shaped, function(a, b) return parameters.are_shared(paths, a, b) end)
+    for _, class in ipairs(sharing) do add(class) end
+    if #sharing > 1 and not are_read then add(shaped, true) end
   end
 end
 
@@ -88,7 +105,7 @@ local function generated_groups(op, generate, cases)
     end
     groups[position] = new_group(values, count, EFFORT_PER_SIZE)
   end
-  add_mixed_groups(groups)
+  add_mixed_groups(op, groups)
   return groups
 end
 

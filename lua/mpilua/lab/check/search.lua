@@ -139,6 +139,16 @@ local function simplify(subject, law, group, failure)
   return failure
 end
 
+-- A field that is passed on from one side is associative, but would break the other laws, although
+-- it may be a dimension that all real operands share.
+local function groups_for(law, groups)
+  local fit = {}
+  for _, group in ipairs(groups) do
+    if law == laws.associative or not group.mixes_labels then fit[#fit + 1] = group end
+  end
+  return fit
+end
+
 ---@param subject mpilua.Subject
 ---@param law mpilua.Law
 ---@param groups mpilua.SampleGroup[] from small samples to large
@@ -147,6 +157,7 @@ end
 ---@return mpilua.Outcome
 function search.run(subject, law, groups, cases, with_results)
   local outcome = { law = law, cases = 0 }
+  groups = groups_for(law, groups)
   for position, group in ipairs(groups) do
     local few, at_random, on_results =
       plan(group, law.arity, cases and random.share(cases, #groups, position))
