@@ -1,6 +1,7 @@
 /* Indexing, properties and views. */
 #include <string.h>
 
+#include "array/advice.h"
 #include "array/internal.h"
 #include "array/options.h"
 
@@ -53,7 +54,7 @@ static int index_by_name(lua_State *L, const Array *array) {
   else if (strcmp(name, "shape") == 0)
     array_push_shape(L, &array->layout);
   else
-    advice_on_missing_name(L, lua_upvalueindex(1), name);
+    advice_on_missing_name(L, &advice_for_arrays, lua_upvalueindex(1), 1, name);
   return 1;
 }
 

@@ -34,10 +34,6 @@ static inline size_t array_row_bytes(const Array *array) {
   return array->bytes ? array->bytes / array->layout.shape[0] : 0;
 }
 
-/* advice.c */
-/* Warns if the name is close to one that arrays have. `methods` is the absolute index of those. */
-void advice_on_missing_name(lua_State *L, int methods, const char *name);
-
 /* element.c */
 /* Makes every byte 0 or 1, for elements of dtype bool that come from outside. */
 void element_normalize_bools(void *elements, size_t count);

@@ -10,6 +10,7 @@
 #include "binding/local.h"
 #include "core/support/fatal.h"
 #include "host/ending.h"
+#include "host/near_miss.h"
 #include "host/state.h"
 #include "host/termination.h"
 #include "host/uncaught.h"
@@ -48,6 +49,7 @@ static int open_libraries(lua_State *L) {
   local_preload(L);
   /* Opening it is collective, and a script may require it late or on some ranks only. */
   luaL_requiref(L, "mpilua", luaopen_mpilua, false);
+  near_miss_open(L);
   return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include <lauxlib.h>
 
+#include "array/advice.h"
 #include "core/support/fatal.h"
 #include "host/failure.h"
 #include "launch/job.h"
@@ -72,6 +73,8 @@ static void on_next_call(lua_State *L, lua_Debug *event) {
 static int handle_message(lua_State *L) {
   const char *message = push_message(L);
   const char *traceback = push_traceback(L);
+  const char *hint = advice_push_note(L, message);
+  if (hint) traceback = lua_pushfstring(L, "hint: %s\n%s", hint, traceback);
   noted.message.size = noted.traceback.size = 0;
   fatal_check_memory(buffer_format(&noted.message, "%s", message) &&
                      buffer_format(&noted.traceback, "%s", traceback));

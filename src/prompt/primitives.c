@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "array/advice.h"
 #include "binding/embedded.h"
 #include "core/comm/runtime.h"
 #include "core/comm/scope.h"
@@ -126,6 +127,12 @@ static int fingerprint(lua_State *L) {
   return 1;
 }
 
+static int take_hint(lua_State *L) {
+  advice_push_note(L, luaL_checkstring(L, 1));
+  advice_restart(L);
+  return 1;
+}
+
 static int get_types(lua_State *L) {
   lua_newtable(L);
   for (int i = 0; embedded_types[i].name; i++) {
@@ -136,13 +143,21 @@ static int get_types(lua_State *L) {
 }
 
 void primitives_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"read", read_line},        {"remember", remember},
-      {"edit", edit_file},        {"temporary_file", make_temporary_file},
-      {"write", write_text},      {"mark", get_mark},
-      {"end_output", end_output}, {"wake", wake},
-      {"watch", watch},           {"stoppable", call_stoppably},
-      {"doomed", is_doomed},      {"fingerprint", fingerprint},
-      {"types", get_types},       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"read", read_line},
+                                       {"remember", remember},
+                                       {"edit", edit_file},
+                                       {"temporary_file", make_temporary_file},
+                                       {"write", write_text},
+                                       {"mark", get_mark},
+                                       {"end_output", end_output},
+                                       {"wake", wake},
+                                       {"watch", watch},
+                                       {"stoppable", call_stoppably},
+                                       {"doomed", is_doomed},
+                                       {"fingerprint", fingerprint},
+                                       {"types", get_types},
+                                       {"take_hint", take_hint},
+                                       {NULL, NULL}};
+  advice_restart(L);
   luaL_newlib(L, functions);
 }

@@ -44,6 +44,12 @@ describe("collectives and deadlocks", function()
   })
 end)
 
+describe("an error whose message has no place", function()
+  sitting({ options = { "-n", 1 }, files = { ["bare.lua"] = "\nerror('no data', 0)" } }, {
+    { "gets its file and line", ":load bare.lua", "[0] error: no data\n    in bare.lua:2\n" },
+  })
+end)
+
 describe("results", function()
   sitting({}, {
     { "fold when equal", "world:allreduce(world.rank, mpi.SUM)", "[0-3] 6\n" },

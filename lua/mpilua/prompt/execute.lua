@@ -17,6 +17,7 @@ local sources = require "mpilua.prompt.sources"
 ---@field frames? string[] where the user's code was then, innermost first
 ---@field interrupted? boolean Ctrl-C came; only rank 0 is sure to know
 ---@field failure? string why the statement failed; only on the rank that is to blame
+---@field hint? string what was probably meant by a name that gave nil
 
 local MOST_FRAMES, MOST_LEVELS = 8, 200
 local WIDTH = 72 -- leaves room for the ranks
@@ -116,6 +117,7 @@ return function(native, world, private, statement)
     results = value
   end)
   outcome.interrupted = interrupted
+  outcome.hint = native.take_hint(outcome.error or "nil")
   outcome.sets_result = keep_result(statement, succeeded and results)
   if not succeeded and culprit == world.rank then outcome.failure = error_text(failure) end
   return outcome

@@ -17,6 +17,7 @@ local report = require "mpilua.prompt.report"
 ---@field stoppable fun(handler: function, f: function, ...): boolean, ... xpcall that Ctrl-C stops
 ---@field doomed fun(): boolean has the statement failed already, on some rank or by Ctrl-C?
 ---@field fingerprint fun(value: any): integer
+---@field take_hint fun(message: string): string? on a near miss behind a message about nil
 ---@field types fun(): string[] the text of each file in lua/mpilua/types
 
 local LOCAL_HINT = "hint: a local lasts for one statement; leave out 'local' to keep it\n"

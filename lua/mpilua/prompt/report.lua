@@ -47,8 +47,12 @@ local function timing(outcomes)
     :format(longest, slowest - 1, duration(outcomes[fastest].seconds), fastest - 1)
 end
 
+-- A place in a file is given even if the message has none.
 local function error_text(message, frames)
-  local callers = frames and frames[2] and "\nin " .. table.concat(frames, ", called from ")
+  local place = frames and frames[1]
+  local says_more = place
+    and (frames[2] or not (place:find("^stdin:") or message:find(place, 1, true)))
+  local callers = says_more and "\nin " .. table.concat(frames, ", called from ")
   return "error: " .. message .. (callers or "")
 end
 
@@ -76,10 +80,7 @@ local function interruption_text(outcomes)
   end)
 end
 
----@param write fun(text: string, is_error?: boolean)
----@param statement mpilua.PromptStatement
----@param outcomes mpilua.PromptOutcome[] a rank list
-return function(write, statement, outcomes)
+local function write_outcomes(write, statement, outcomes)
   for _, outcome in ipairs(outcomes) do
     if outcome.failure then
       local interrupted = outcomes[1].interrupted and outcome.error
@@ -96,4 +97,16 @@ return function(write, statement, outcomes)
     write(fold(outcomes, function(outcome) return outcome.text, outcome.fingerprint end))
   end
   if statement.timed then write(timing(outcomes)) end
+end
+
+---@param write fun(text: string, is_error?: boolean)
+---@param statement mpilua.PromptStatement
+---@param outcomes mpilua.PromptOutcome[] a rank list
+return function(write, statement, outcomes)
+  write_outcomes(write, statement, outcomes)
+  for _, outcome in ipairs(outcomes) do
+    if outcome.hint then
+      return write("hint: " .. outcome.hint:gsub("^stdin:%d+: ", "") .. "\n", true)
+    end
+  end
 end

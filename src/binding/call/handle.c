@@ -1,7 +1,9 @@
 #include "binding/call/handle.h"
 
 #include <lauxlib.h>
+#include <string.h>
 
+#include "array/advice.h"
 #include "binding/call/call.h"
 #include "binding/call/observer.h"
 #include "binding/embedded.h"
@@ -87,11 +89,38 @@ static void announce_calls(lua_State *L, const char *name) {
   lua_call(L, 3, 1);
 }
 
+static const Vocabulary vocabulary = {
+    "communicators have", "comm:", "comm.",
+    (const char *const[]){"rank", "size", "raw", "dims", "coords", "periodic", NULL},
+    (const Habit[]){{"broadcast", "comm:bcast"},
+                    {"receive", "comm:recv"},
+                    {"Clone", "comm:dup"},
+                    {"Create_cart", "comm:cart"},
+                    {"Split_type", "comm:split_shared"},
+                    {"Abort", "mpi.abort"},
+                    {NULL, NULL}}};
+
+/* Pushes the name of the module of each method that is written in Lua, by the method's name. */
+static void push_method_modules(lua_State *L) {
+  static const char prefix[] = "mpilua.methods.";
+  lua_newtable(L);
+  for (const EmbeddedSource *source = embedded_sources; source->name; source++) {
+    if (strncmp(source->name, prefix, strlen(prefix)) != 0) continue;
+    lua_pushstring(L, source->name);
+    lua_setfield(L, -2, source->name + strlen(prefix));
+  }
+}
+
+/* Those names are the upvalue. */
 static int load_method(lua_State *L) {
   if (lua_type(L, 2) != LUA_TSTRING) return 0;
-  const char *module = lua_pushfstring(L, "mpilua.methods.%s", lua_tostring(L, 2));
-  if (!embedded_find(module)) return 0;
-  embedded_run(L, module);
+  if (lua_getfield(L, lua_upvalueindex(1), lua_tostring(L, 2)) == LUA_TNIL) {
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, lua_upvalueindex(1));
+    advice_on_missing_name(L, &vocabulary, lua_gettop(L) - 1, 2, lua_tostring(L, 2));
+    return 0;
+  }
+  embedded_run(L, lua_tostring(L, -1));
   if (observer_current) announce_calls(L, lua_tostring(L, 2));
   lua_pushvalue(L, 2);
   lua_pushvalue(L, -2);
@@ -108,7 +137,8 @@ static void push_inheritance(lua_State *L) {
   lua_pushcfunction(L, method_free);
   lua_setfield(L, -2, "free");
   lua_createtable(L, 0, 1);
-  lua_pushcfunction(L, load_method);
+  push_method_modules(L);
+  lua_pushcclosure(L, load_method, 1);
   lua_setfield(L, -2, "__index");
   lua_setmetatable(L, -2);
   lua_setfield(L, -2, "__index");
