@@ -50,6 +50,14 @@ describe("an error whose message has no place", function()
   })
 end)
 
+describe(":save to a pipe", function()
+  it("writes the script without reading first", function()
+    local job = launch.succeed { options = { "-n", 2 }, stdin = "x = 1\n:save /dev/stdout\n" }
+    assert.matches("\nx = 1\n", job.stdout)
+    assert.matches("saved 1 statement", job.stdout)
+  end)
+end)
+
 describe("results", function()
   sitting({}, {
     { "fold when equal", "world:allreduce(world.rank, mpi.SUM)", "[0-3] 6\n" },

@@ -5,6 +5,7 @@ local ranks = require "mpilua.prompt.ranks"
 local sources = require "mpilua.prompt.sources"
 
 local SIGNATURE = "-- Saved from the prompt of mpilua"
+local HEAD_BYTES = 1 << 16 -- in which to look for that
 local HEADER = SIGNATURE .. [[ on %d rank%s.
 mpi = require "mpilua"
 world, ops, lab = mpi.world, require "mpilua.ops", require "mpilua.lab"
@@ -70,6 +71,13 @@ local function translate(statement, is_result_used)
   return "\n-- " .. statement.path:gsub("%c", "?") .. "\n" .. code .. "\n"
 end
 
+-- To read a pipe or a terminal, such as /dev/stdout, would be to wait for ever.
+local function holds_other_text(path)
+  local file <close> = io.open(path, "r+b")
+  local head = file and file:seek("set") and file:read(HEAD_BYTES)
+  return head and head:find("%S") and not head:find(SIGNATURE, 1, true)
+end
+
 ---An earlier script of :save's is replaced, and any other file is left alone.
 ---@param path string
 ---@param log mpilua.PromptStatement[]
@@ -78,8 +86,7 @@ end
 ---@return string? reply
 ---@return string? complaint
 return function(path, log, size, preamble)
-  local old = sources.read(path)
-  if old and old:find("%S") and not old:find(SIGNATURE, 1, true) then
+  if holds_other_text(path) then
     return nil, ("%s exists and was not written by :save; choose another name"):format(path)
   end
   local saved, is_result_used = {}, false
