@@ -44,7 +44,7 @@ target_link_libraries(layers PUBLIC lua_headers MPI::MPI_C ${LUA_LIBRARIES} m ${
 # One file is both the C library and, through a link, Lua's module, so a process has one copy of it.
 set(abi_version 0)
 set(soname libmpilua.so.${abi_version})
-set_source_files_properties(binding/local.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(binding/module.c PROPERTIES COMPILE_DEFINITIONS
                             MPILUA_SONAME="${soname}")
 add_library(module SHARED ${layer_objects})
 target_link_libraries(module PRIVATE MPI::MPI_C m ${CMAKE_DL_LIBS})

@@ -1,9 +1,11 @@
 /* Making arrays and recognizing them. */
+#include "array/array.h"
+
+#include <lauxlib.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 
-#include "array/internal.h"
 #include "array/storage.h"
 #include "base/allocate.h"
 

@@ -13,27 +13,6 @@ typedef struct {
   _Alignas(64) char bytes[BATCH_BYTES];
 } Batch;
 
-/* array.c */
-/* Pushes the metatable of arrays. True if this call made it, and it is still to be filled. */
-bool array_new_metatable(lua_State *L);
-/* Pushes a description such as "float64[3, 4]". */
-const char *array_describe(lua_State *L, const Layout *layout);
-void array_push_shape(lua_State *L, const Layout *layout);
-/* Raises if the size overflows. */
-size_t array_checked_bytes(lua_State *L, const Layout *layout);
-bool array_overlaps(const Array *left, const Array *right);
-/* Pushes an array over the start of an open file, whose changes all who map it see. */
-Array *array_map_file(lua_State *L, const Layout *layout, int file);
-/* Pushes the array at `index`, which must have the layout, or if that is nil a new one. */
-Array *array_push_out(lua_State *L, int index, const Layout *layout);
-/* The lengths of the axes are the arguments from `first` on, or one list there. */
-void array_check_shape(lua_State *L, int first, Layout *layout);
-void array_check_shape_between(lua_State *L, int first, int last, Layout *layout);
-
-static inline size_t array_row_bytes(const Array *array) {
-  return array->bytes ? array->bytes / array->layout.shape[0] : 0;
-}
-
 /* element.c */
 /* Makes every byte 0 or 1, for elements of dtype bool that come from outside. */
 void element_normalize_bools(void *elements, size_t count);

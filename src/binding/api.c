@@ -6,7 +6,7 @@
 #include "array/array.h"
 #include "binding/call/call.h"
 #include "binding/call/handle.h"
-#include "binding/local.h"
+#include "binding/module.h"
 #include "core/coll/derive.h"
 #include "core/comm/runtime.h"
 #include "core/support/fatal.h"

@@ -1,4 +1,6 @@
-/* require "mpilua": puts the parts of the module together. */
+#include "binding/module.h"
+
+#include <dlfcn.h>
 #include <string.h>
 
 #include "binding/call/completion.h"
@@ -7,16 +9,17 @@
 #include "binding/coll/blocking.h"
 #include "binding/coll/methods.h"
 #include "binding/coll/nonblocking.h"
-#include "binding/local.h"
+#include "binding/embedded.h"
 #include "binding/p2p/methods.h"
 #include "binding/process.h"
 #include "binding/raw/methods.h"
+#include "binding/serial.h"
 #include "core/comm/runtime.h"
 #include "core/comm/shutdown.h"
 #include "workflow/random_seed.h"
 #include "workflow/stop_signal.h"
 
-static const char module_key;
+static const char module_key, serial_key;
 
 static int open_internal(lua_State *L) {
   lua_newtable(L);
@@ -103,4 +106,45 @@ int luaopen_mpilua(lua_State *L) {
   lua_pushvalue(L, -1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);
   return 1;
+}
+
+/* Lua loads a module with its symbols hidden from other modules, but kernels need the C API. */
+static void share_symbols(void) {
+  void *library = dlopen(MPILUA_SONAME, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+  if (library) dlclose(library);
+}
+
+int luaopen_mpilua_serial(lua_State *L) {
+  /* One table for the life of the state, so that mpi.SUM stays mpi.SUM when required again. */
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &serial_key) == LUA_TTABLE) return 1;
+  share_symbols();
+  module_preload(L);
+  serial_push(L);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &serial_key);
+  return 1;
+}
+
+static int open_embedded(lua_State *L, const char *name) {
+  module_preload(L);
+  embedded_run(L, name);
+  return 1;
+}
+
+int luaopen_mpilua_ops(lua_State *L) {
+  return open_embedded(L, "mpilua.ops");
+}
+
+int luaopen_mpilua_lab(lua_State *L) {
+  return open_embedded(L, "mpilua.lab");
+}
+
+void module_preload(lua_State *L) {
+  embedded_preload(L);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_pushcfunction(L, luaopen_mpilua_serial);
+  lua_setfield(L, -2, "mpilua.serial");
+  lua_pushcfunction(L, luaopen_mpilua);
+  lua_setfield(L, -2, "mpilua");
+  lua_pop(L, 1);
 }

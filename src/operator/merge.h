@@ -2,7 +2,7 @@
 #ifndef MPILUA_OPERATOR_MERGE_H
 #define MPILUA_OPERATOR_MERGE_H
 
-#include "operator/operator.h"
+#include "operator/kind.h"
 
 /* Replaces the two values on top by their combination, which is built out of their parts. */
 void merge_owned(lua_State *L, int operator_index, Operator op);

@@ -136,21 +136,6 @@ static int lua_elementwise_function(lua_State *L) {
   return 1;
 }
 
-/* internal.operator_name(op) -> string, or nil if it cannot be called */
-static int lua_operator_name(lua_State *L) {
-  Operator op;
-  lua_settop(L, 1);
-  lua_pushstring(L, operator_identify(L, 1, &op) ? operator_name(op) : NULL);
-  return 1;
-}
-
-/* internal.operator_check_operand(op, value) */
-static int lua_operator_check_operand(lua_State *L) {
-  lua_settop(L, 2);
-  operator_check_operand(L, 1, 2);
-  return 0;
-}
-
 static const luaL_Reg metamethods[] = {
     {"__call", lua_operator_call}, {"__tostring", lua_operator_tostring}, {NULL, NULL}};
 
@@ -162,11 +147,6 @@ static const luaL_Reg elementwise_hooks[] = {
 
 static const luaL_Reg functions[] = {
     {"elementwise", lua_elementwise}, {"translated", lua_translated}, {NULL, NULL}};
-
-static const luaL_Reg internal_functions[] = {
-    {"operator_name", lua_operator_name},
-    {"operator_check_operand", lua_operator_check_operand},
-    {NULL, NULL}};
 
 static void push_metatable(lua_State *L, const char *type) {
   luaL_newmetatable(L, type);
@@ -203,7 +183,4 @@ void object_open(lua_State *L) {
   open_builtins(L);
   open_elementwise(L);
   luaL_setfuncs(L, functions, 0);
-  lua_getfield(L, -1, "internal");
-  luaL_setfuncs(L, internal_functions, 0);
-  lua_pop(L, 1);
 }

@@ -2,7 +2,7 @@
 #ifndef MPILUA_OPERATOR_OBJECT_H
 #define MPILUA_OPERATOR_OBJECT_H
 
-#include "operator/operator.h"
+#include "operator/kind.h"
 
 /* Neither raises nor allocates. */
 const Operator *object_test(lua_State *L, int index); /* NULL for any other value */

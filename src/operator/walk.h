@@ -3,7 +3,7 @@
 #ifndef MPILUA_OPERATOR_WALK_H
 #define MPILUA_OPERATOR_WALK_H
 
-#include "operator/operator.h"
+#include "operator/kind.h"
 
 typedef struct {
   lua_State *L;

@@ -2,8 +2,10 @@
 #ifndef MPILUA_VECTOR_TRANSLATE_H
 #define MPILUA_VECTOR_TRANSLATE_H
 
+#include <lua.h>
+
 #include "vector/graph.h"
-#include "vector/vector.h"
+#include "vector/signature.h"
 
 enum { TRANSLATION_REASON_SIZE = 128 };
 

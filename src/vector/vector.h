@@ -5,21 +5,7 @@
 
 #include <lua.h>
 
-#include "base/dtype.h"
-
-enum { VECTOR_MAX_ARITY = 16 };
-
-typedef struct {
-  Dtype dtype;
-  int constant; /* unless 0, the argument is the value at this absolute stack index, for all
-                   elements */
-} VectorArgument;
-
-typedef struct {
-  Dtype output;
-  int arity;
-  VectorArgument arguments[VECTOR_MAX_ARITY];
-} VectorSignature;
+#include "vector/signature.h"
 
 /* out[i] = f(inputs[0][i], ...) for the value f at `function`, which may be of any type. Returns
  * how many leading elements it did, and leaves the others untouched: the caller goes on from there
@@ -28,9 +14,6 @@ typedef struct {
  * memory runs out. */
 size_t vector_apply(lua_State *L, int function, const VectorSignature *signature, void *out,
                     const void *const inputs[], size_t count);
-
-/* Sets `inputs` to the arguments' elements from `first` on, and returns for how many those hold. */
-typedef size_t (*VectorReader)(void *context, size_t first, const void *inputs[]);
 
 /* The same for inputs that are contiguous only in runs. */
 size_t vector_apply_to_runs(lua_State *L, int function, const VectorSignature *signature, void *out,

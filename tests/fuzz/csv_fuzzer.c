@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "binding/local.h"
+#include "binding/module.h"
 #include "text/csv_syntax.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     file = memfd_create("input", 0);
     L = luaL_newstate();
     luaL_openlibs(L);
-    local_preload(L);
+    module_preload(L);
     if (luaL_dofile(L, "tests/fuzz/csv_check.lua")) require(false, lua_tostring(L, -1));
   }
   if (size < 2) return 0;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binding/local.h"
+#include "binding/module.h"
 #include "codec/stored.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

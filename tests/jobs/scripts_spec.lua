@@ -7,6 +7,36 @@ local function bash(library, script, files)
   return launch.shell("bash main", { cwd = launch.folder(files) })
 end
 
+describe("the check of layers", function()
+  local function check(includes)
+    local files = {}
+    for path, header in pairs(includes) do
+      files["src/" .. path] = ('#include "%s"\n'):format(header)
+    end
+    return bash("layers.sh", "check_layers src", files)
+  end
+
+  it("accepts includes that point down, and the parts of the encoder", function()
+    assert.same({ status = 0, stdout = "", stderr = "" }, check {
+      ["host/a.c"] = "core/comm/b.h", ["core/comm/b.c"] = "core/comm/b.h",
+      ["codec/encoder.c"] = "codec/encoder_x.h", ["codec/encoder_x.c"] = "codec/encoder.h",
+    })
+  end)
+
+  for complaint, includes in pairs {
+    ["core/comm/a.c must not include core/coll/b.h"] = { ["core/comm/a.c"] = "core/coll/b.h" },
+    ["codec/a.c must not include core/comm/b.h"] = { ["codec/a.c"] = "core/comm/b.h" },
+    ["other/a.c is in no layer"] = { ["other/a.c"] = "base/b.h" },
+    ["form a cycle"] = { ["base/a.c"] = "base/b.h", ["base/b.h"] = "base/a.h" },
+  } do
+    it("says: " .. complaint, function()
+      local result = check(includes)
+      assert.equal(1, result.status)
+      assert.matches(complaint, result.stdout, 1, true)
+    end)
+  end
+end)
+
 describe("installing packages", function()
   -- Stand-ins, on a PATH that has no real package manager. Installing makes a program of that name.
   local function need(packages, with_apt)

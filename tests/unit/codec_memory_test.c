@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binding/local.h"
+#include "binding/module.h"
 #include "codec/stored.h"
 
 static struct {
@@ -80,7 +80,7 @@ static const char program[] =
 static int set_up(void **state) {
   lua_State *L = *state = lua_newstate(allocate, NULL);
   luaL_openlibs(L);
-  local_preload(L);
+  module_preload(L);
   return luaL_dostring(L, program);
 }
 

@@ -11,7 +11,7 @@
 
 #include "array/array.h"
 #include "base/allocate.h"
-#include "binding/local.h"
+#include "binding/module.h"
 #include "codec/codec.h"
 
 enum { THRESHOLD = 64 };

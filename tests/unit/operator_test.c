@@ -8,7 +8,7 @@
 #include <lauxlib.h>
 #include <lualib.h>
 
-#include "binding/local.h"
+#include "binding/module.h"
 #include "operator/operator.h"
 
 /* combine(op, left, right) -> result */

@@ -1,13 +1,11 @@
-#include "binding/local.h"
+#include "binding/serial.h"
 
-#include <dlfcn.h>
 #include <lauxlib.h>
 #include <limits.h>
 
 #include "array/array.h"
 #include "base/partition.h"
 #include "base/schedule.h"
-#include "binding/embedded.h"
 #include "codec/codec.h"
 #include "operator/operator.h"
 #include "text/text.h"
@@ -107,17 +105,7 @@ static const luaL_Reg functions[] = {
 static const luaL_Reg internal_functions[] = {
     {"schedule_rounds", lua_schedule_rounds}, {"schedule_step", lua_schedule_step}, {NULL, NULL}};
 
-/* Lua loads a module with its symbols hidden from other modules, but kernels need the C API. */
-static void share_symbols(void) {
-  void *library = dlopen(MPILUA_SONAME, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
-  if (library) dlclose(library);
-}
-
-int luaopen_mpilua_serial(lua_State *L) {
-  /* One table for the life of the state, so that mpi.SUM stays mpi.SUM when required again. */
-  if (lua_rawgetp(L, LUA_REGISTRYINDEX, functions) == LUA_TTABLE) return 1;
-  share_symbols();
-  local_preload(L);
+void serial_push(lua_State *L) {
   luaL_newlib(L, functions);
   luaL_newlib(L, internal_functions);
   lua_setfield(L, -2, "internal");
@@ -126,31 +114,4 @@ int luaopen_mpilua_serial(lua_State *L) {
   operator_open(L);
   text_open(L);
   workflow_open(L);
-  lua_pushvalue(L, -1);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, functions);
-  return 1;
-}
-
-static int open_embedded(lua_State *L, const char *name) {
-  local_preload(L);
-  embedded_run(L, name);
-  return 1;
-}
-
-int luaopen_mpilua_ops(lua_State *L) {
-  return open_embedded(L, "mpilua.ops");
-}
-
-int luaopen_mpilua_lab(lua_State *L) {
-  return open_embedded(L, "mpilua.lab");
-}
-
-void local_preload(lua_State *L) {
-  embedded_preload(L);
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
-  lua_pushcfunction(L, luaopen_mpilua_serial);
-  lua_setfield(L, -2, "mpilua.serial");
-  lua_pushcfunction(L, luaopen_mpilua);
-  lua_setfield(L, -2, "mpilua");
-  lua_pop(L, 1);
 }
