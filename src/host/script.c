@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binding/local.h"
+#include "binding/module.h"
 #include "core/support/fatal.h"
 #include "host/ending.h"
 #include "host/near_miss.h"
@@ -46,7 +46,7 @@ static int open_libraries(lua_State *L) {
   adapt_os_library(L);
   interrupt_open(L);
   set_arguments(L, options);
-  local_preload(L);
+  module_preload(L);
   /* Opening it is collective, and a script may require it late or on some ranks only. */
   luaL_requiref(L, "mpilua", luaopen_mpilua, false);
   near_miss_open(L);

@@ -5,6 +5,7 @@
 #include "host/uncaught.h"
 
 #include <lauxlib.h>
+#include <string.h>
 
 #include "array/advice.h"
 #include "core/support/fatal.h"
@@ -50,10 +51,25 @@ static const char *push_message(lua_State *L) {
   return lua_tostring(L, -1);
 }
 
+static bool is_our_frame(const char *line) {
+  static const char *const starts[] = {"\n\t[mpilua", "\n\t[C]: in function 'mpilua.internal."};
+  for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+    if (strncmp(line, starts[i], strlen(starts[i])) == 0) return true;
+  return false;
+}
+
 /* Level 1 raised the error. With no level 2 it is the host itself, which failed to load code. */
 static const char *push_traceback(lua_State *L) {
   if (!lua_getstack(L, 2, &(lua_Debug){0})) return "";
   luaL_traceback(L, L, NULL, 1);
+  const char *line = lua_tostring(L, -1);
+  luaL_Buffer kept;
+  luaL_buffinit(L, &kept);
+  for (const char *end = NULL; *line; line = end) {
+    end = strchrnul(line + 1, '\n');
+    if (!is_our_frame(line)) luaL_addlstring(&kept, line, (size_t)(end - line));
+  }
+  luaL_pushresult(&kept);
   return lua_tostring(L, -1);
 }
 

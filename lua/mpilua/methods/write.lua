@@ -1,6 +1,7 @@
 -- comm:write: one file of every rank's text, in rank order.
 local arguments = require "mpilua.arguments"
 local shared_file = require "mpilua.shared_file"
+local warn_dropped = require("mpilua.serial").internal.warn_dropped
 
 ---@return string? cause
 local function check_pieces(pieces)
@@ -17,7 +18,11 @@ end
 ---@param comm mpilua.Comm
 ---@param path string
 ---@param text string|string[]
-return function(comm, path, text)
+---@param extra any
+return function(comm, path, text, extra)
+  if extra ~= nil then
+    warn_dropped(extra, "write", "it replaces the file, and takes several pieces as one list")
+  end
   local pieces = type(text) == "string" and { text } or text --[[@as string[] ]]
   shared_file.agree(comm, "write", path, check_pieces(pieces))
   shared_file.write_list(comm, "write", path, pieces)

@@ -103,6 +103,9 @@ static int refuse_entry(const Set *set) {
 static lua_Integer read_list(Set *set, lua_State *L, const char *name, bool is_test) {
   if (!lua_istable(L, SUBJECT))
     luaL_error(L, "%s needs a table of requests, not %s", name, luaL_typename(L, SUBJECT));
+  if (!is_test)
+    options_warn_dropped(L, OPTIONS, name,
+                         "for a time limit, use its test form with { timeout = seconds }");
   prepare(set, L, name, is_test);
   set->is_list = true;
   set->length = (lua_Integer)lua_rawlen(L, SUBJECT);
