@@ -49,6 +49,7 @@ local function pick_member(node, draw)
 end
 
 local run_step
+local steps_run = 0
 
 local function is_release(err)
   return type(err) == "string" and (err:find("comm:try") or err:find("freed"))
@@ -131,6 +132,7 @@ local compound_steps = { run_scope, run_scope, run_scope, run_spanned, run_overl
 
 -- `in_doomed`: a failure is planted in some scope around this step.
 function run_step(top, seed, depth, in_doomed)
+  steps_run = steps_run + 1
   local draw = generator(seed)
   local node = pick_member(top, draw)
   if draw(16 * node.comm.size) == node.comm.rank then
@@ -144,11 +146,12 @@ function run_step(top, seed, depth, in_doomed)
   steps.plain[step_names[draw(#step_names) + 1]](node.comm, draw, check)
 end
 
--- `count` is of the steps at the top; those inside scopes come on top of it.
+-- `count` is of the steps at the top; it returns how many this rank has run, nested ones too.
 return function(seed, count)
   local top, draw = family(mpi.world:dup(), 2), generator(seed)
   for index = 1, count do
     run_step(top, draw(math.maxinteger), 0, false)
     if first_wrong then error(("seed %d, step %d: %s"):format(seed, index, first_wrong), 0) end
   end
+  return steps_run
 end
