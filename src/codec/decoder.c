@@ -21,6 +21,14 @@ typedef enum {
   READING_NOTHING
 } Reading;
 
+/* Field names are referred to again and again. The table of shared values keeps them alive. */
+enum { REFERENTS = 128 };
+
+typedef struct Referent {
+  size_t offset;
+  Cell value;
+} Referent;
+
 struct DecoderFrame {
   Reading reading;
   bool shared;
@@ -48,14 +56,26 @@ static void share_top(Decoder *decoder, size_t offset) {
   int shared = decoder_own_table(decoder, DECODER_SHARED);
   lua_pushvalue(decoder->L, -1);
   lua_rawseti(decoder->L, shared, (lua_Integer)offset);
+  for (int i = 0; !decoder->has_shared && i < REFERENTS; i++)
+    decoder->referents[i].offset = SIZE_MAX;
   decoder->has_shared = true;
 }
 
 static inline lua_Integer push_referent(Decoder *decoder) {
   size_t offset = decoder_take_count(decoder);
-  if (!decoder->has_shared || offset > LUA_MAXINTEGER ||
+  bool may_exist = decoder->has_shared && offset <= LUA_MAXINTEGER;
+  Referent *cached = &decoder->referents[offset % REFERENTS];
+  if (may_exist && cached->offset == offset) {
+    internals_push(decoder->L, cached->value);
+    return (lua_Integer)offset;
+  }
+  if (!may_exist ||
       lua_rawgeti(decoder->L, decoder->base + DECODER_SHARED, (lua_Integer)offset) == LUA_TNIL)
     decoder_fail_as_damaged(decoder, "a reference points at nothing");
+  if (decoder->is_direct) {
+    cached->offset = offset;
+    cell_set(&cached->value, *internals_stack(decoder->L, -1));
+  }
   return (lua_Integer)offset;
 }
 
@@ -266,13 +286,15 @@ static void resume(Decoder *decoder, DecoderFrame *frame) {
 
 void decoder_run(lua_State *L, const Source *source) {
   DecoderFrame first_frames[FIRST_FRAMES];
+  Referent referents[REFERENTS];
   Decoder decoder = {.L = L,
                      .source = *source,
                      .is_direct = internals_are_known,
                      .unclaimed = (size_t)(source->end - source->cursor),
                      .base = lua_gettop(L),
                      .frame_capacity = FIRST_FRAMES,
-                     .frames = first_frames};
+                     .frames = first_frames,
+                     .referents = referents};
   reserve_stack(L, FIRST_FRAMES);
   lua_settop(L, decoder.base + DECODER_OWN_SLOTS);
   read_value(&decoder);

@@ -42,6 +42,7 @@ typedef struct {
   int open_shared; /* frames that a reference may point at */
   int frame_capacity;
   DecoderFrame *frames;
+  struct Referent *referents; /* a cache, valid once it has shared values */
 } Decoder;
 
 /* Pushes the one value that fills the source from its cursor to its end. */

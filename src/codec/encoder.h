@@ -77,7 +77,7 @@ void encoder_open_directly(Encoder *encoder);
 void encoder_resume_table(Encoder *encoder, EncoderFrame *frame);
 void encoder_resume_directly(Encoder *encoder, EncoderFrame *frame);
 /* What comes before a table's entries, and what comes after them. */
-void encoder_begin_table(Encoder *encoder, const EncoderFrame *frame);
+void encoder_begin_table(Encoder *encoder, size_t length);
 void encoder_end_table(Encoder *encoder, EncoderFrame *frame);
 /* Keeps the value at `index` alive for as long as the walk's result. */
 void encoder_keep(Encoder *encoder, int index);
@@ -101,6 +101,10 @@ bool encoder_refer(Encoder *encoder, uintptr_t address, int index);
 _Noreturn void encoder_fail(Encoder *encoder, const char *what, const char *why);
 _Noreturn void encoder_fail_for_type(Encoder *encoder);
 _Noreturn void encoder_fail_for_memory(Encoder *encoder);
+
+static inline bool encoder_is_inside_metatable(const Encoder *encoder) {
+  return encoder->depth >= 2 && encoder->frames[encoder->depth - 2].writing == WRITING_METATABLE;
+}
 
 static inline void encoder_close(Encoder *encoder, const EncoderFrame *frame) {
   lua_settop(encoder->L, frame->slot - 1);

@@ -3,9 +3,16 @@
  * hook may have changed the table. */
 #include "codec/encoder.h"
 #include "codec/internals.h"
+#include "codec/names.h"
 #include "codec/scalar.h"
 
-enum { BATCH = 256 };
+enum {
+  BATCH = 256,
+  LOOKAHEAD = 8,
+  LARGEST_FLAT = 32,
+  BYTES_PER_OBJECT = 32,
+  MOST_RESERVED = 1 << 16
+};
 
 static inline bool is_scalar(Cell cell) {
   return scalar_is(cell_type(cell.tag));
@@ -18,17 +25,76 @@ static inline unsigned char *write_scalar(unsigned char *out, Cell cell) {
   return out + 1;
 }
 
+/* A scalar, or a short string that needs no anchor. */
+static inline bool is_leaf(const Encoder *encoder, Cell cell) {
+  if (cell.tag != CELL_SHORT_STRING) return is_scalar(cell);
+  return !encoder->anchoring && cell.word.string->length <= encoder->longest_short_string;
+}
+
+__attribute__((always_inline)) static inline void put_leaf(Encoder *encoder, Cell cell) {
+  if (cell.tag == CELL_SHORT_STRING)
+    encoder_put_short_string(encoder, cell.word.string->text, cell.word.string->length, 0);
+  else
+    encoder_commit(encoder, write_scalar(encoder_room(encoder, SCALAR_BYTES), cell));
+}
+
+static bool has_only_leaves(const Encoder *encoder, const RawTable *table, size_t *length) {
+  size_t cells = raw_table_cell_count(table), nodes = raw_table_node_count(table);
+  if (cells + nodes > LARGEST_FLAT) return false;
+  for (size_t i = 0; i < cells; i++) {
+    if (cell_type(table->cells[i].tag) == LUA_TNIL) continue;
+    if (i != (*length)++ || !is_leaf(encoder, table->cells[i])) return false;
+  }
+  for (const Node *node = table->nodes; node < table->nodes + nodes; node++) {
+    if (cell_type(node->value_tag) == LUA_TNIL) continue;
+    if (!is_leaf(encoder, node_key(node)) || !is_leaf(encoder, node_value(node))) return false;
+  }
+  return true;
+}
+
+/* Most tables are small and hold only leaves, and so need no frame. */
+static bool put_flat_table(Encoder *encoder, const RawTable *table) {
+  size_t length = 0, pairs = 0;
+  if (table->metatable || encoder->anchoring || encoder->registered & names_bit(table) ||
+      encoder->depth == FORMAT_MAX_DEPTH || encoder_is_inside_metatable(encoder) ||
+      !has_only_leaves(encoder, table, &length))
+    return false;
+  if (encoder_refer(encoder, (uintptr_t)table, 0)) return true;
+  size_t offset = encoder->head->size;
+  encoder_begin_table(encoder, length);
+  for (size_t i = 0; i < length; i++) put_leaf(encoder, table->cells[i]);
+  for (const Node *node = table->nodes; node < table->nodes + raw_table_node_count(table); node++) {
+    if (cell_type(node->value_tag) == LUA_TNIL) continue;
+    put_leaf(encoder, node_key(node));
+    put_leaf(encoder, node_value(node));
+    pairs++;
+  }
+  encoder->head->data[offset + 1] = format_pair_class(pairs);
+  encoder_put_byte(encoder, TAG_END);
+  return true;
+}
+
 /* False for all that needs a place on the stack. */
 __attribute__((always_inline)) static inline bool put_plain(Encoder *encoder, Cell cell) {
-  if (is_scalar(cell)) {
-    encoder_commit(encoder, write_scalar(encoder_room(encoder, SCALAR_BYTES), cell));
-    return true;
-  }
-  if (cell.tag != CELL_SHORT_STRING || encoder->anchoring) return false;
-  const RawString *string = cell.word.string;
-  if (string->length > encoder->longest_short_string) return false;
-  encoder_put_short_string(encoder, string->text, string->length, 0);
+  if (!is_leaf(encoder, cell))
+    return cell.tag == CELL_TABLE && put_flat_table(encoder, cell.word.table);
+  put_leaf(encoder, cell);
   return true;
+}
+
+/* Cache misses are most of what is left. An object is fetched first, and then what it points at. */
+static inline void prefetch(const Seen *seen, const Cell *cells, size_t left) {
+  if (left <= (size_t)2 * LOOKAHEAD) return;
+  const Cell *near = cells + LOOKAHEAD, *far = near + LOOKAHEAD;
+  if (far->tag & CELL_COLLECTABLE) {
+    __builtin_prefetch(far->word.table);
+    __builtin_prefetch((const char *)far->word.table + sizeof(RawTable));
+    uintptr_t address = far->word.bits + (far->tag == CELL_TABLE ? 0 : offsetof(RawString, text));
+    if (seen->entries) __builtin_prefetch(&seen->entries[seen_hash(address, seen->bits)]);
+  }
+  if (near->tag != CELL_TABLE) return;
+  __builtin_prefetch(near->word.table->nodes);
+  __builtin_prefetch((const char *)near->word.table->nodes + 64);
 }
 
 /* Here and below, false means that a child has had its turn, and may have moved the frame. */
@@ -55,6 +121,7 @@ static bool write_list(Encoder *encoder, EncoderFrame *frame, const RawTable *ta
       index = put_scalars(encoder, table->cells, index, end);
       continue;
     }
+    if (index < end) prefetch(&encoder->seen, table->cells + index, end - index);
     frame->index = (lua_Integer)++index;
     if (put_plain(encoder, cell)) continue;
     internals_push(encoder->L, cell);
@@ -96,6 +163,8 @@ static bool write_pairs(Encoder *encoder, EncoderFrame *frame, const RawTable *t
   }
   for (size_t index = (size_t)frame->index - cells; index < nodes;) {
     const Node *node = &table->nodes[index++];
+    if (nodes - index > (size_t)2 * LOOKAHEAD)
+      __builtin_prefetch(node[(size_t)2 * LOOKAHEAD].key.string);
     if (cell_type(node->value_tag) == LUA_TNIL) continue;
     frame->index = (lua_Integer)(cells + index);
     if (!put_pair(encoder, frame, node_key(node), node_value(node))) return false;
@@ -110,7 +179,12 @@ void encoder_open_directly(Encoder *encoder) {
   size_t border = cells ? lua_rawlen(encoder->L, -1) : 0;
   frame->table = table;
   frame->length = (lua_Integer)(border < cells ? border : cells);
-  encoder_begin_table(encoder, frame);
+  encoder_begin_table(encoder, (size_t)frame->length);
+  if (frame->length < BATCH || !(table->cells->tag & CELL_COLLECTABLE)) return;
+  /* Saves growing by steps. A failure shows again if the room is really needed. */
+  size_t objects = frame->length < MOST_RESERVED ? (size_t)frame->length : MOST_RESERVED;
+  if (table->cells->tag != CELL_SHORT_STRING) seen_reserve(&encoder->seen, objects);
+  buffer_reserve(encoder->head, objects * BYTES_PER_OBJECT);
 }
 
 void encoder_resume_directly(Encoder *encoder, EncoderFrame *frame) {

@@ -165,15 +165,11 @@ static bool put_globals(Encoder *encoder) {
   return true;
 }
 
-static bool is_inside_metatable(const Encoder *encoder) {
-  return encoder->depth >= 2 && encoder->frames[encoder->depth - 2].writing == WRITING_METATABLE;
-}
-
 void encoder_put_object(Encoder *encoder, int type) {
   lua_State *L = encoder->L;
   /* An environment with {__index = _G} means the receiver's globals, and no copy of the sender's.
    */
-  if (is_inside_metatable(encoder) && put_globals(encoder)) return;
+  if (encoder_is_inside_metatable(encoder) && put_globals(encoder)) return;
   /* A light userdata may hold any address, and that of an empty userdata lies just past it. */
   const void *pointer = lua_topointer(L, -1);
   uintptr_t address = (uintptr_t)pointer - (type == LUA_TUSERDATA);

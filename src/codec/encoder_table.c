@@ -51,14 +51,14 @@ void encoder_open_table(Encoder *encoder) {
   lua_Unsigned border = lua_rawlen(encoder->L, frame->slot);
   if (border > 0) frame->entries = count_entries(encoder->L, frame->slot);
   if (border / 2 <= frame->entries) frame->length = (lua_Integer)border;
-  encoder_begin_table(encoder, frame);
+  encoder_begin_table(encoder, (size_t)frame->length);
 }
 
-void encoder_begin_table(Encoder *encoder, const EncoderFrame *frame) {
+void encoder_begin_table(Encoder *encoder, size_t length) {
   unsigned char *out = encoder_room(encoder, 2 + FORMAT_COUNT_BYTES);
   out[0] = TAG_TABLE;
   out[1] = 0;
-  encoder_commit(encoder, format_write_count(out + 2, (uint64_t)frame->length));
+  encoder_commit(encoder, format_write_count(out + 2, length));
 }
 
 /* Here and below, a part that has handed a child to encoder_put_object returns false at once: the
