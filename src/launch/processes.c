@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /* 0 if there is none. */
 static pid_t parent_of(pid_t process) {
@@ -32,10 +30,6 @@ static bool runs_this_program(pid_t process) {
          theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
 }
 
-static bool is_child(pid_t process, pid_t ancestor) {
-  return parent_of(process) == ancestor;
-}
-
 static bool is_rank(pid_t process, pid_t ancestor) {
   pid_t above = runs_this_program(process) ? parent_of(process) : 0;
   while (above > 0 && above != ancestor) above = parent_of(above);
@@ -51,24 +45,14 @@ static bool is_below_a_rank(pid_t process, pid_t ancestor) {
   return false;
 }
 
-/* False if there was none. */
-static bool signal_each(bool (*related)(pid_t, pid_t), pid_t ancestor, int number) {
+static void signal_each(bool (*related)(pid_t, pid_t), pid_t ancestor, int number) {
   DIR *processes = opendir("/proc");
-  if (!processes) return false;
-  bool found = false;
+  if (!processes) return;
   for (const struct dirent *entry = NULL; (entry = readdir(processes));) {
     pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-    if (process > 0 && related(process, ancestor) && kill(process, number) == 0) found = true;
+    if (process > 0 && related(process, ancestor)) kill(process, number);
   }
   closedir(processes);
-  return found;
-}
-
-void processes_kill_descendants(void) {
-  while (signal_each(is_child, getpid(), SIGKILL)) {
-    wait(NULL);
-    while (waitpid(-1, NULL, WNOHANG) > 0) continue;
-  }
 }
 
 void processes_interrupt_programs(pid_t ancestor) {

@@ -9,9 +9,6 @@
 /* One that a process ignores until it is ready for it. */
 #define PROCESSES_WARNING SIGURG
 
-/* Kills and reaps all of them. The caller must be a subreaper, which inherits their orphans. */
-void processes_kill_descendants(void);
-
 /* Sends SIGINT, as a terminal would, to the programs that the ranks below `ancestor` have started.
  * The ranks get PROCESSES_WARNING first. */
 void processes_interrupt_programs(pid_t ancestor);

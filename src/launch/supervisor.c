@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descendants.h"
 #include "launch/connection.h"
-#include "launch/processes.h"
 #include "launch/signals.h"
 
 /* Time for the launcher to end the ranks on other hosts, which only it can reach. */
@@ -63,7 +63,7 @@ static int run_job(const Launch *launch, int link, int output, int errors) {
     return 1;
   }
   int status = supervise(launcher, link);
-  processes_kill_descendants();
+  descendants_kill();
   return status;
 }
 
