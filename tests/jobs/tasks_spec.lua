@@ -255,3 +255,26 @@ describe("the memory of tasks", function()
     assert.is_true(root < 25 and other < 25, root .. " " .. other)
   end)
 end)
+
+describe("a rank advances its pending operations while it waits", function()
+  for name, statement in pairs {
+    ["for a program"] = 'mpi.run({ "sh", "-c", STAY }, { timeout = 10 })',
+    ["for an isolated task"] =
+      "mpi.self:map(function() os.execute(STAY) end, { 1 }, { timeout = 10 })",
+  } do
+    it(name, function()
+      launch.succeed { ranks = 2, script = PRELUDE .. [[
+        STAY = "touch waiting; until [ -e sent ]; do sleep 0.02; done"
+        if world.rank == 0 then
+          await("waiting")
+          world:send(mpi.zeros("float64", 1 << 17), 1)
+          assert(io.open("sent", "w")):close()
+        else
+          local request = world:irecv(0)
+      ]] .. statement .. [[
+          assert(#request:wait() == 1 << 17)
+        end
+      ]] }
+    end)
+  end
+end)

@@ -72,7 +72,11 @@ local function execute(words, variables, options)
     options.input, options.stdin, options.stdout, options.stderr)
   if not started then return nil, message end
   local status, signal, timed_out, seconds, stdout, stderr = false, nil, nil, nil, nil, nil
-  while status == false do status, signal, timed_out, seconds, stdout, stderr = program:wait() end
+  while status == false do
+    -- A rank advances its pending operations, and hears if the job is ending.
+    if package.loaded.mpilua then package.loaded.mpilua.sleep(0) end
+    status, signal, timed_out, seconds, stdout, stderr = program:wait()
+  end
   if not status then return nil, signal end
   return {
     status = status, signal = signal, timed_out = timed_out, seconds = seconds,

@@ -176,6 +176,7 @@ function Runner:ask_child(request, timeout)
       child:close()
       return { cause = "it " .. limits.ending(status, signal), signal = signal }
     end
+    mpi.sleep(0) -- advances the rank's pending operations, and hears if the job is ending
   until left <= 0
   child:close()
   return { cause = "it " .. limits.ending(nil, nil, timeout), signal = SIGKILL, timed_out = true }
