@@ -125,5 +125,6 @@ void task_name_write(lua_State *L, const char *noun, lua_Integer number, int sub
   lua_pushvalue(L, subject);
   add_value(&text, L, 0);
   lua_pop(L, 1);
-  snprintf(text.next, sizeof cut, "%s", text.next == text.end ? cut : ")");
+  const char *ending = text.next == text.end ? cut : ")";
+  memcpy(text.next, ending, strlen(ending) + 1);
 }

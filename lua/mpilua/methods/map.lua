@@ -105,9 +105,9 @@ end
 -- first failure is the same in every run.
 local function run_tasks(job)
   local desk, plan, rank = job.desk, job.desk.plan, job.comm.rank
-  local batch, task = { last = 0 }, {}
+  local batch, task, more, final = { last = 0 }, {}, plan.chunk - 1, plan.tasks
   for first in desk.draw, desk do
-    for number = first, math.min(first + plan.chunk - 1, plan.tasks) do
+    for number = first, first + more < final and first + more or final do
       if number > first then desk:go_on() end
       if number > batch.last then batch = Items.decode_batch(desk:fetch(number)) end
       local position = number - batch.first + 1

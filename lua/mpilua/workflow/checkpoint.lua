@@ -188,7 +188,9 @@ end
 function Checkpoint:restore(packer, index, key, digest)
   local offset = self.offsets[key or index]
   if not offset then return false end
-  local whole = attempt(self.path, pcall(self.records.result_at, self.records, offset, digest))
+  local records = self.records
+  local ok, whole = pcall(records.result_at, records, offset, digest)
+  if not ok then attempt(self.path, ok, whole) end
   if not whole then return false end
   return pcall(packer.restore, packer, whole)
 end

@@ -135,10 +135,14 @@ end
 ---@param takes_names boolean
 ---@return integer
 function fingerprint.of_list(items, count, takes_names)
-  local walk, joined = new_walk(takes_names), 0
-  for index = 1, count do
-    joined = fingerprint.join(joined, digest_named("item", index, items[index], walk))
-  end
+  local walk, joined, index = new_walk(takes_names), 0, 0
+  local ok, err = pcall(function()
+    while index < count do
+      index = index + 1
+      joined = hash(pack("<i8i8", joined, digest(items[index], walk)))
+    end
+  end)
+  if not ok then error(("item %d %s"):format(index, err), 0) end
   return joined
 end
 

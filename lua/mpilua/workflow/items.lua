@@ -70,7 +70,7 @@ local function gather_batch(source, parts, first)
       fresh, repeated = fresh + new, repeated + old
     end
     task = task + 1
-  until task > source.tasks or fresh >= math.max(LEAST_BATCH, FRESH_PER_REPEATED * repeated)
+  until task > source.tasks or fresh >= LEAST_BATCH and fresh >= FRESH_PER_REPEATED * repeated
   return {
     first = first, last = task - 1,
     items = items, indices = indices, keys = keys, digests = digests,

@@ -3,7 +3,7 @@
 -- is "draw", "fetch", "stop", "leave" or none.
 local Packer = require "mpilua.workflow.packer"
 
-local PIECE_BYTES = 1 << 18
+local PIECE_BYTES, NUMBER_BYTES = 1 << 18, Packer.size(0)
 
 ---@class mpilua.Outbox
 ---@field channel mpilua.Comm
@@ -36,10 +36,10 @@ end
 function Outbox:add(index, outcome)
   if self.bytes >= PIECE_BYTES then self:start_piece() end
   local piece = self.pieces[#self.pieces]
-  piece.count = piece.count + 1
-  piece.outcomes[2 * piece.count - 1], piece.outcomes[2 * piece.count] = index, outcome
-  self.bytes = self.bytes + Packer.size(outcome)
-  if type(outcome) == "table" and outcome.classes then
+  local count, outcomes, kind = piece.count + 1, piece.outcomes, type(outcome)
+  piece.count, outcomes[2 * count - 1], outcomes[2 * count] = count, index, outcome
+  self.bytes = self.bytes + (kind == "number" and NUMBER_BYTES or Packer.size(outcome))
+  if kind == "table" and outcome.classes then
     -- Equal strings from a child process become one, to hold and to send.
     if outcome.classes ~= self.classes then
       self.classes, self.bytes = outcome.classes, self.bytes + #outcome.classes

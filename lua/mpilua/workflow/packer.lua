@@ -29,7 +29,7 @@ local LEAST_BYTES, MOST_BYTES = 256, 1 << 20
 ---@field latest { bytes: string?, first: table?, stamps: table? } the classes last encoded
 ---@field rebuilt table<string, table[]> lists of classes, by their encoding
 ---@field held table<table, table[]> keeps such a list for as long as its first class lives
-local Packer = {}
+local Packer = { IMMUTABLE = IMMUTABLE }
 Packer.__index = Packer
 
 ---@param keeps_whole boolean whether the values go into a checkpoint
@@ -146,7 +146,7 @@ end
 ---@return any
 function Packer:restore(whole)
   local value = Packer.decode(whole)
-  local packed = self:split(value, whole)
+  local packed = #whole >= LEAST_BYTES and self:split(value, whole)
   if packed then return self:unpack(packed) end
   return value
 end

@@ -3,7 +3,7 @@
 local helpers = require("mpilua.serial").internal
 local garbage = require "mpilua.workflow.garbage"
 
-local checksum = helpers.checksum
+local checksum, find, sub, unpack = helpers.checksum, string.find, string.sub, string.unpack
 
 local HEAD = "<i8i8" -- the index or the digest, and the length of the body
 local MARKER_SIZE, HEAD_SIZE, LENGTH_SIZE, CHECKSUM_SIZE = 8, 16, 8, 4
@@ -56,7 +56,7 @@ end
 function Records:read(offset, count)
   local start = self:cover(offset, count)
   if count == #self.window then return self.window end
-  return self.window:sub(start, start + count - 1)
+  return sub(self.window, start, start + count - 1)
 end
 
 ---The offset just past the next marker.
@@ -65,7 +65,7 @@ function Records:find_marker(offset)
   while true do
     local start = self:cover(offset, MARKER_SIZE)
     if #self.window < MARKER_SIZE then return nil end
-    local _, last = self.window:find(self.marker, start, true)
+    local _, last = find(self.window, self.marker, start, true)
     if last then return self.window_offset + last end
     offset = self.window_offset + #self.window - MARKER_SIZE + 1
   end
@@ -76,7 +76,7 @@ end
 function Records:read_head(offset, file_size)
   local start = self:cover(offset, HEAD_SIZE + LENGTH_SIZE)
   if #self.window < HEAD_SIZE + LENGTH_SIZE then return nil end
-  local number, length, key_length = string.unpack("<i8i8i8", self.window, start)
+  local number, length, key_length = unpack("<i8i8i8", self.window, start)
   local body = offset + HEAD_SIZE
   if length < 0 or length > file_size - body - CHECKSUM_SIZE then return nil end
   if not self.is_keyed then return number, nil, body, length end
@@ -88,10 +88,13 @@ end
 ---@private
 function Records:is_sealed(offset, stop)
   local sum = 0
-  for start = offset, stop - 1, SCANNING_WINDOW do
-    sum = checksum(self:read(start, math.min(SCANNING_WINDOW, stop - start)), sum)
+  while stop - offset > SCANNING_WINDOW do
+    sum, offset = checksum(self:read(offset, SCANNING_WINDOW), sum), offset + SCANNING_WINDOW
   end
-  return self:read(stop, CHECKSUM_SIZE) == string.pack("<I4", sum)
+  local start = self:cover(offset, stop - offset + CHECKSUM_SIZE)
+  local window, seal = self.window, start + stop - offset
+  if #window < seal + CHECKSUM_SIZE - 1 then return false end
+  return checksum(sub(window, start, seal - 1), sum) == unpack("<I4", window, seal)
 end
 
 ---Ranks die one by one, so whole records may follow a torn one: the marker finds them.

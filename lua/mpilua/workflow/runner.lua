@@ -10,6 +10,7 @@ local traceback = require "mpilua.workflow.traceback"
 
 local watch, hash = helpers.watch, helpers.hash
 local random, randomseed = math.random, math.randomseed
+local type, IMMUTABLE = type, Packer.IMMUTABLE
 local SIGKILL = 9
 
 ---@class mpilua.Task
@@ -43,7 +44,7 @@ local SIGKILL = 9
 
 ---@class mpilua.Runner
 ---@field noun string what messages call a task
----@field load fun(input: any): any gives each attempt an input of its own
+---@field load fun(input: any): any gives each attempt its own input, if that can change
 ---@field call fun(input: any, number: integer): any
 ---@field settings mpilua.TaskSettings
 ---@field packer mpilua.Packer
@@ -132,7 +133,7 @@ function Runner:attempt_here(number, key, input)
     watch(self.noun, number, key or input, note_traceback, self.call, input, number)
   if state then helpers.random_state(random, state) end
   if not ok then return self:describe_error(result) end
-  if math.type(result) then return result end
+  if IMMUTABLE[type(result)] then return result end
   ok, result = pcall(self.packer.pack, self.packer, result, class)
   if ok then return result end
   return { cause = "its result cannot be sent: " .. arguments.cause(result) }
@@ -196,10 +197,11 @@ end
 ---@private
 ---@return mpilua.TaskOutcome
 function Runner:attempt(task, original)
-  local ok, input = pcall(self.load, original)
+  local ok, input, settings = true, original, self.settings
+  if not IMMUTABLE[type(original)] then ok, input = pcall(self.load, original) end
   if not ok then return bad_input(input) end
-  local timeout = task.timeout or self.settings.timeout
-  if timeout or self.settings.isolate then
+  local timeout = task.timeout or settings.timeout
+  if timeout or settings.isolate then
     return self:attempt_in_child(task.number, task.key, input, timeout)
   end
   return self:attempt_here(task.number, task.key, input)
