@@ -39,6 +39,15 @@ local function read_trace(job, name)
   return trace.traceEvents
 end
 
+it("--profile has a row for a nonblocking collective, and one for its wait", function()
+  local rows = parse_profile(launch.succeed { ranks = 3, options = { "--profile" }, script = [[
+    local mpi = require "mpilua" if mpi.world.rank == 2 then mpi.sleep(0.2) end
+    local request = mpi.world:iallreduce(1, mpi.SUM)
+    request:wait()]] }.stderr)
+  assert.equal(3, rows["job.lua:2 iallreduce"].ranks)
+  assert.is_true(rows["job.lua:3 wait"].most > 0)
+end)
+
 describe("--profile with --trace", function()
   local job, rows
   lazy_setup(function()

@@ -179,6 +179,22 @@ describe("the raw layer", function()
   local raw = world.raw
   local left, right = ranks.neighbors(world)
 
+  it("reduces in place at any root, also more than MPI does in one step", function()
+    for root = 0, world.size - 1 do
+      local mine = mpi.zeros("int32", 2000):fill(world.rank + 1)
+      raw:reduce(mine, mine, mpi.SUM, root)
+      local wanted = world.rank == root and pair_sums(world.size - 1)[1] or world.rank + 1
+      expect.same(mpi.zeros("int32", 2000):fill(wanted), mine)
+    end
+  end)
+
+  it("takes an array as counts, and mpi.offsets of it as displacements", function()
+    local counts = joined(world, function() return { 2 } end)
+    local result = blank(2 * world.size)
+    raw:allgatherv(ints(pair(world.rank)), result, counts, mpi.offsets(counts))
+    expect.same(joined(world, pair), result)
+  end)
+
   it("swaps with sendrecv, also in place", function()
     local buffer = mpi.zeros("int32", 50000):fill(world.rank)
     expect.same({ #buffer, left, 3 }, { raw:sendrecv(buffer, right, 3, buffer, left, 3) })
