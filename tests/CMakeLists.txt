@@ -40,9 +40,10 @@ if(NOT MPILUA_SANITIZE)
   set_target_properties(failing_allocator PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
 endif()
 
-# scripts/bench compiles its own, for the machine at hand; this one is for the linter.
-add_library(bench_workloads OBJECT bench/compare/workloads.c)
-target_link_libraries(bench_workloads PRIVATE MPI::MPI_C)
+# scripts/bench compiles its own, for the machine at hand; these are for the linter.
+add_library(bench_workloads OBJECT bench/compare/workloads.c bench/simulate/host.c
+            bench/simulate/missing.c bench/simulate/polling.c)
+target_link_libraries(bench_workloads PRIVATE layers)
 
 # The specs build these against an installed tree; here they are for the warnings and the linter.
 add_library(c_examples OBJECT ../examples/embedding/simulation.c ../examples/kernel/histogram.c)
