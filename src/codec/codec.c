@@ -16,37 +16,37 @@
 /* Below this, copying an array twice costs less than keeping it alive as a piece. */
 enum { COPY_PIECE_THRESHOLD = 8192 };
 
-void codec_encode(lua_State *L, int index, Parcel *parcel, size_t piece_threshold) {
-  encoder_run(L, index, parcel, piece_threshold, false);
+void codec_encode(lua_State *L, int index, Payload *payload, size_t piece_threshold) {
+  encoder_run(L, index, payload, piece_threshold, false);
 }
 
-void codec_decode(lua_State *L, Parcel *parcel) {
-  const Buffer *head = &parcel->head;
+void codec_decode(lua_State *L, Payload *payload) {
+  const Buffer *head = &payload->head;
   if (head->size == 0) decoder_fail(L, "the message holds no value");
   decoder_run(L, &(Source){.start = head->data,
                            .cursor = head->data,
                            .end = head->data + head->size,
-                           .parcel = parcel,
+                           .payload = payload,
                            .trusted = true});
 }
 
-/* Pushes the result of job(value, parcel), and frees the parcel whether or not that raises. */
-static void call_with_parcel(lua_State *L, lua_CFunction job, int index) {
-  Parcel parcel = {0};
+/* Pushes the result of job(value, payload), and frees the payload whether or not that raises. */
+static void call_with_payload(lua_State *L, lua_CFunction job, int index) {
+  Payload payload = {0};
   index = lua_absindex(L, index);
   luaL_checkstack(L, 3, NULL);
   lua_pushcfunction(L, job);
   lua_pushvalue(L, index);
-  lua_pushlightuserdata(L, &parcel);
+  lua_pushlightuserdata(L, &payload);
   int status = lua_pcall(L, 2, 1, 0);
-  parcel_free(&parcel);
+  payload_free(&payload);
   if (status != LUA_OK) lua_error(L);
 }
 
 static int copy_job(lua_State *L) {
-  Parcel *parcel = lua_touserdata(L, 2);
-  codec_encode(L, 1, parcel, COPY_PIECE_THRESHOLD);
-  codec_decode(L, parcel);
+  Payload *payload = lua_touserdata(L, 2);
+  codec_encode(L, 1, payload, COPY_PIECE_THRESHOLD);
+  codec_decode(L, payload);
   return 1;
 }
 
@@ -60,24 +60,24 @@ void codec_copy(lua_State *L, int index) {
   if (scalar_is(type) || type == LUA_TSTRING)
     lua_pushvalue(L, index);
   else if (!copier_push(L, index))
-    call_with_parcel(L, copy_job, index);
+    call_with_payload(L, copy_job, index);
 }
 
-bool codec_encode_scalar(lua_State *L, int index, Parcel *parcel) {
+bool codec_encode_scalar(lua_State *L, int index, Payload *payload) {
   int type = lua_type(L, index);
-  Buffer *head = &parcel->head;
+  Buffer *head = &payload->head;
   if (!scalar_is(type) || !buffer_reserve(head, SCALAR_BYTES)) return false;
   head->size = (size_t)(scalar_write(L, index, type, head->data + head->size) - head->data);
   return true;
 }
 
-bool codec_decode_scalar(lua_State *L, const Parcel *parcel) {
-  const Buffer *head = &parcel->head;
+bool codec_decode_scalar(lua_State *L, const Payload *payload) {
+  const Buffer *head = &payload->head;
   return head->size > 0 && lua_checkstack(L, 1) && scalar_push(L, head->data, head->size) > 0;
 }
 
-bool codec_peek_array(const Parcel *parcel, Layout *layout, const void **elements) {
-  const Buffer *head = &parcel->head;
+bool codec_peek_array(const Payload *payload, Layout *layout, const void **elements) {
+  const Buffer *head = &payload->head;
   if (head->size == 0 || (*head->data != TAG_ARRAY && *head->data != TAG_ARRAY_PIECE)) return false;
   size_t bytes = 0;
   const unsigned char *end = head->data + head->size;
@@ -87,9 +87,9 @@ bool codec_peek_array(const Parcel *parcel, Layout *layout, const void **element
     *elements = rest;
     return bytes == (size_t)(end - rest);
   }
-  if (parcel_piece_count(parcel) != 1) return false;
-  *elements = parcel_pieces(parcel)->data;
-  return bytes == parcel_pieces(parcel)->size;
+  if (payload_piece_count(payload) != 1) return false;
+  *elements = payload_pieces(payload)->data;
+  return bytes == payload_pieces(payload)->size;
 }
 
 /* mpi.copy(value) -> value */
@@ -102,7 +102,7 @@ static int lua_copy_value(lua_State *L) {
 /* mpi.encode(value) -> string */
 static int lua_encode(lua_State *L) {
   luaL_checkany(L, 1);
-  call_with_parcel(L, encode_job, 1);
+  call_with_payload(L, encode_job, 1);
   return 1;
 }
 

@@ -6,14 +6,14 @@
 
 #include <lua.h>
 
-#include "base/parcel.h"
+#include "base/payload.h"
 #include "codec/format.h"
 
 typedef struct {
   const unsigned char *start; /* from which references count */
   const unsigned char *cursor;
   const unsigned char *end;
-  Parcel *parcel; /* which has the pieces; NULL for a stored value */
+  Payload *payload; /* which has the pieces; NULL for a stored value */
   bool trusted;   /* may hold functions and names */
 } Source;
 

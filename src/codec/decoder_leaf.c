@@ -36,11 +36,11 @@ static const char *push_text(Decoder *decoder) {
 }
 
 static Span *take_piece(Decoder *decoder) {
-  const Parcel *parcel = decoder->source.parcel;
-  if (!parcel || decoder->next_piece == parcel_piece_count(parcel) ||
-      !parcel_pieces(parcel)[decoder->next_piece].data)
+  const Payload *payload = decoder->source.payload;
+  if (!payload || decoder->next_piece == payload_piece_count(payload) ||
+      !payload_pieces(payload)[decoder->next_piece].data)
     decoder_fail_as_damaged(decoder, "a piece is missing");
-  return &parcel_pieces(parcel)[decoder->next_piece++];
+  return &payload_pieces(payload)[decoder->next_piece++];
 }
 
 /* Lua must copy a string. Freeing its piece at once keeps a value of many from needing twice its
@@ -48,7 +48,7 @@ static Span *take_piece(Decoder *decoder) {
 static void push_string_piece(Decoder *decoder) {
   Span *piece = take_piece(decoder);
   lua_pushlstring(decoder->L, piece->data, piece->size);
-  if (!decoder->source.parcel->owns_pieces) return;
+  if (!decoder->source.payload->owns_pieces) return;
   free(piece->data);
   piece->data = NULL;
 }
@@ -82,7 +82,7 @@ static void push_array(Decoder *decoder) {
   Layout layout;
   size_t bytes = take_layout(decoder, &layout);
   const unsigned char *elements = decoder_take(decoder, bytes);
-  bool stored = !decoder->source.parcel;
+  bool stored = !decoder->source.payload;
   if (stored && layout.dtype == DTYPE_BOOL) check_booleans(decoder, elements, bytes);
   void *data = memcpy(array_new(decoder->L, &layout)->data, elements, bytes);
   if (stored) format_order_elements(data, bytes, layout.dtype);
@@ -93,7 +93,7 @@ static void push_array_piece(Decoder *decoder) {
   size_t bytes = take_layout(decoder, &layout);
   Span *piece = take_piece(decoder);
   if (piece->size != bytes) decoder_fail_as_damaged(decoder, "a piece has the wrong size");
-  if (decoder->source.parcel->owns_pieces)
+  if (decoder->source.payload->owns_pieces)
     array_adopt(decoder->L, &layout, &piece->data);
   else
     memcpy(array_new(decoder->L, &layout)->data, piece->data, bytes);

@@ -141,11 +141,11 @@ static bool attempt(Encoder *encoder, int index, bool anchoring) {
   return status == LUA_OK;
 }
 
-void encoder_run(lua_State *L, int index, Parcel *parcel, size_t piece_threshold, bool stored) {
+void encoder_run(lua_State *L, int index, Payload *payload, size_t piece_threshold, bool stored) {
   Encoder encoder; /* not zeroed: clearing its arrays would show in the cost of a small value */
   encoder.L = L;
-  encoder.parcel = parcel;
-  encoder.head = &parcel->head;
+  encoder.payload = payload;
+  encoder.head = &payload->head;
   encoder.piece_threshold = piece_threshold;
   encoder.longest_short_string =
       piece_threshold < FORMAT_LONGEST_SHORT_STRING ? piece_threshold : FORMAT_LONGEST_SHORT_STRING;
@@ -153,12 +153,12 @@ void encoder_run(lua_State *L, int index, Parcel *parcel, size_t piece_threshold
   encoder.is_direct = internals_are_known && !stored;
   if (!lua_checkstack(L, 3)) encoder_fail_for_memory(&encoder);
   index = lua_absindex(L, index);
-  size_t start = parcel->head.size;
+  size_t start = payload->head.size;
   if (attempt(&encoder, index, false)) return;
   if (encoder.starting_over) {
     lua_pop(L, 1);
-    parcel->head.size = start;
-    parcel->pieces.size = 0;
+    payload->head.size = start;
+    payload->pieces.size = 0;
     if (attempt(&encoder, index, true)) return;
   }
   lua_error(L);

@@ -9,7 +9,7 @@
 
 #include <lua.h>
 
-#include "base/parcel.h"
+#include "base/payload.h"
 #include "codec/format.h"
 #include "codec/seen.h"
 
@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct {
   lua_State *L;
-  Parcel *parcel;
+  Payload *payload;
   Buffer *head;
   size_t piece_threshold;
   size_t longest_short_string;
@@ -67,7 +67,7 @@ typedef struct {
 } Encoder;
 
 /* As codec_encode. It appends to the head, from whose start references count. */
-void encoder_run(lua_State *L, int index, Parcel *parcel, size_t piece_threshold, bool stored);
+void encoder_run(lua_State *L, int index, Payload *payload, size_t piece_threshold, bool stored);
 
 /* Opens a frame for the container on top of the stack, whose tag is the next byte to be written. */
 EncoderFrame *encoder_open(Encoder *encoder, Writing writing);

@@ -38,7 +38,7 @@ static void put_text(Encoder *encoder, int index) {
 /* A bare value keeps its own memory alive; one inside a table may be taken out of it. */
 static void put_piece(Encoder *encoder, int index, const void *data, size_t size) {
   if (encoder->depth > 0) encoder_keep(encoder, index);
-  if (!parcel_add_piece(encoder->parcel, data, size)) encoder_fail_for_memory(encoder);
+  if (!payload_add_piece(encoder->payload, data, size)) encoder_fail_for_memory(encoder);
 }
 
 void encoder_put_long_string(Encoder *encoder, int index) {
@@ -73,7 +73,7 @@ static void put_array(Encoder *encoder, const Array *array) {
 
 /* Writes a tag and the strings on top of the stack, and pops them. */
 static void put_name(Encoder *encoder, Tag tag, int parts) {
-  encoder->parcel->fragile = true;
+  encoder->payload->fragile = true;
   encoder_put_byte(encoder, tag);
   for (int index = -parts; index < 0; index++) put_text(encoder, index);
   lua_pop(encoder->L, parts);
@@ -89,7 +89,7 @@ static void open_function(Encoder *encoder) {
   enum { LENGTH_BYTES = 8 };
   Buffer *head = encoder->head;
   encoder_open(encoder, WRITING_UPVALUES);
-  encoder->parcel->fragile = true;
+  encoder->payload->fragile = true;
   encoder_put_byte(encoder, TAG_FUNCTION);
   encoder_commit(encoder, encoder_room(encoder, LENGTH_BYTES) + LENGTH_BYTES);
   size_t start = head->size;

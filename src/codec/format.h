@@ -31,7 +31,7 @@ typedef enum {
   TAG_FIELD = 0x14,
   TAG_REGISTERED = 0x15,
   TAG_HOOKED = 0x16,
-  /* Only in parcels: the contents are in the next piece. */
+  /* Only in payloads: the contents are in the next piece. */
   TAG_STRING_PIECE = 0x1E,
   TAG_ARRAY_PIECE = 0x1F,
   TAG_SHORT_STRING = 0x20,  /* plus the length */

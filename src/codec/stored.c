@@ -29,7 +29,7 @@ static void leave_room(lua_State *L, Buffer *buffer, size_t size) {
   buffer->size += size;
 }
 
-void stored_encode(lua_State *L, int index, Parcel *scratch) {
+void stored_encode(lua_State *L, int index, Payload *scratch) {
   Buffer *head = &scratch->head;
   leave_room(L, head, STORED_HEADER_BYTES);
   encoder_run(L, index, scratch, SIZE_MAX, true);

@@ -4,7 +4,7 @@
 
 #include <lua.h>
 
-#include "base/parcel.h"
+#include "base/payload.h"
 
 enum { STORED_HEADER_BYTES = 17, STORED_CHECKSUM_BYTES = 4 };
 
@@ -12,7 +12,7 @@ enum { STORED_HEADER_BYTES = 17, STORED_CHECKSUM_BYTES = 4 };
 void stored_seal(unsigned char *envelope, size_t body_size);
 
 /* Pushes the value at `index` as a string. `scratch` is empty, and the caller frees it. */
-void stored_encode(lua_State *L, int index, Parcel *scratch);
+void stored_encode(lua_State *L, int index, Payload *scratch);
 /* Pushes the value. Only trusted input may hold functions and names. */
 void stored_decode(lua_State *L, const void *data, size_t size, bool trusted);
 

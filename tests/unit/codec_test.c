@@ -1,4 +1,4 @@
-/* What the core relies on in a parcel. The specs cover the values themselves. */
+/* What the core relies on in a payload. The specs cover the values themselves. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -17,7 +17,7 @@
 enum { THRESHOLD = 64 };
 
 static lua_State *L;
-static Parcel parcel;
+static Payload payload;
 
 static int set_up(void **state) {
   (void)state;
@@ -30,7 +30,7 @@ static int set_up(void **state) {
 
 static int tear_down(void **state) {
   (void)state;
-  parcel_free(&parcel);
+  payload_free(&payload);
   lua_close(L);
   return 0;
 }
@@ -44,14 +44,14 @@ static void push(const char *expression) {
 
 /* Leaves the value at 1, and what keeps its pieces alive at 2. */
 static void encode(const char *expression) {
-  parcel_free(&parcel);
+  payload_free(&payload);
   lua_settop(L, 0);
   push(expression);
-  codec_encode(L, -1, &parcel, THRESHOLD);
+  codec_encode(L, -1, &payload, THRESHOLD);
   assert_int_equal(lua_gettop(L), 2);
 }
 
-static void decode_and_check(Parcel *source, const char *condition) {
+static void decode_and_check(Payload *source, const char *condition) {
   int top = lua_gettop(L);
   codec_decode(L, source);
   assert_int_equal(lua_gettop(L), top + 1);
@@ -62,23 +62,23 @@ static void decode_and_check(Parcel *source, const char *condition) {
 
 /* As the transport does on a receiver. */
 static void own_pieces(void) {
-  for (size_t i = 0; i < parcel_piece_count(&parcel); i++) {
-    Span *piece = &parcel_pieces(&parcel)[i];
+  for (size_t i = 0; i < payload_piece_count(&payload); i++) {
+    Span *piece = &payload_pieces(&payload)[i];
     piece->data = memcpy(allocate_large(piece->size), piece->data, piece->size);
   }
-  parcel.owns_pieces = true;
+  payload.owns_pieces = true;
 }
 
 static void bare_values_lend_their_own_memory(void **state) {
   (void)state;
   encode("mpi.zeros('int8', 65)");
-  assert_int_equal(parcel_piece_count(&parcel), 1);
-  assert_ptr_equal(parcel_pieces(&parcel)->data, array_test(L, 1)->data);
+  assert_int_equal(payload_piece_count(&payload), 1);
+  assert_ptr_equal(payload_pieces(&payload)->data, array_test(L, 1)->data);
   encode("('x'):rep(65)");
-  assert_int_equal(parcel_piece_count(&parcel), 1);
-  assert_ptr_equal(parcel_pieces(&parcel)->data, lua_tostring(L, 1));
+  assert_int_equal(payload_piece_count(&payload), 1);
+  assert_ptr_equal(payload_pieces(&payload)->data, lua_tostring(L, 1));
   encode("{('x'):rep(64), mpi.zeros('int8', 64)}");
-  assert_int_equal(parcel_piece_count(&parcel), 0);
+  assert_int_equal(payload_piece_count(&payload), 0);
 }
 
 static void pieces_outlive_their_table(void **state) {
@@ -86,41 +86,41 @@ static void pieces_outlive_their_table(void **state) {
   encode("(function() t = {{('x'):rep(99)}, mpi.zeros('int64', 9000):fill(7)} "
          "weak = setmetatable({t[2]}, {__mode = 'v'}) return t end)()");
   push("(function() t[1][1], t[1], t[2] = nil collectgarbage() end)()");
-  decode_and_check(&parcel, "weak[1] and got[1][1] == ('x'):rep(99) and got[2]:sum() == 63000");
+  decode_and_check(&payload, "weak[1] and got[1][1] == ('x'):rep(99) and got[2]:sum() == 63000");
 }
 
 static void a_repeated_piece_travels_once(void **state) {
   (void)state;
   encode("(function(s, a) return {s, a, s, a} end)(('x'):rep(99), mpi.zeros('int64', 99))");
-  assert_int_equal(parcel_piece_count(&parcel), 2);
-  decode_and_check(&parcel, "#got[3] == 99 and rawequal(got[2], got[4])");
+  assert_int_equal(payload_piece_count(&payload), 2);
+  decode_and_check(&payload, "#got[3] == 99 and rawequal(got[2], got[4])");
 }
 
 static void arrays_adopt_owned_pieces_and_copy_borrowed_ones(void **state) {
   (void)state;
   encode("mpi.zeros('float64', 9000):fill(2)");
-  codec_decode(L, &parcel);
+  codec_decode(L, &payload);
   assert_ptr_not_equal(array_test(L, -1)->data, array_test(L, 1)->data);
   own_pieces();
-  void *block = parcel_pieces(&parcel)->data;
-  decode_and_check(&parcel, "got:sum() == 18000");
+  void *block = payload_pieces(&payload)->data;
+  decode_and_check(&payload, "got:sum() == 18000");
   push("got");
   assert_ptr_equal(array_test(L, -1)->data, block);
-  assert_null(parcel_pieces(&parcel)->data);
+  assert_null(payload_pieces(&payload)->data);
   encode("{('y'):rep(99), ('z'):rep(99)}");
   own_pieces();
-  decode_and_check(&parcel, "got[1] .. got[2] == ('y'):rep(99) .. ('z'):rep(99)");
+  decode_and_check(&payload, "got[1] .. got[2] == ('y'):rep(99) .. ('z'):rep(99)");
 }
 
 static void the_head_may_be_an_unaligned_view(void **state) {
   (void)state;
   encode("(function(t) return {t, t, 0.5, 1 << 40, mpi.array('float64', {1.5})} end){}");
   unsigned char packet[100];
-  size_t size = parcel.head.size;
+  size_t size = payload.head.size;
   for (size_t shift = 0; shift < 8; shift++) {
-    Parcel view = {.head = {memcpy(packet + shift, parcel.head.data, size), size, 0}};
+    Payload view = {.head = {memcpy(packet + shift, payload.head.data, size), size, 0}};
     decode_and_check(&view, "got[1] == got[2] and got[3] + got[5][1] == 2 and got[4] == 1 << 40");
-    assert_memory_equal(packet + shift, parcel.head.data, size);
+    assert_memory_equal(packet + shift, payload.head.data, size);
   }
 }
 
@@ -135,11 +135,11 @@ static void only_names_functions_and_hooks_are_fragile(void **state) {
                            "setmetatable({}, string)", "setmetatable({}, {__index = _G})"};
   for (size_t i = 0; i < sizeof sturdy / sizeof *sturdy; i++) {
     encode(sturdy[i]);
-    assert_false(parcel.fragile);
+    assert_false(payload.fragile);
   }
   for (size_t i = 0; i < sizeof fragile / sizeof *fragile; i++) {
     encode(fragile[i]);
-    assert_true(parcel.fragile);
+    assert_true(payload.fragile);
   }
 }
 
@@ -148,17 +148,17 @@ static void scalars_take_the_same_bytes_either_way(void **state) {
   const char *scalars[] = {"nil", "false", "true", "0", "-200", "math.maxinteger", "-0.0", "2.5"};
   for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
     encode(scalars[i]);
-    Parcel quick = {0};
+    Payload quick = {0};
     assert_true(codec_encode_scalar(L, 1, &quick));
-    assert_int_equal(quick.head.size, parcel.head.size);
-    assert_memory_equal(quick.head.data, parcel.head.data, parcel.head.size);
+    assert_int_equal(quick.head.size, payload.head.size);
+    assert_memory_equal(quick.head.data, payload.head.data, payload.head.size);
     assert_true(codec_decode_scalar(L, &quick));
     assert_true(lua_rawequal(L, 1, 3));
-    parcel_free(&quick);
+    payload_free(&quick);
   }
   encode("'1'");
-  assert_false(codec_decode_scalar(L, &parcel));
-  assert_false(codec_encode_scalar(L, 1, &parcel));
+  assert_false(codec_decode_scalar(L, &payload));
+  assert_false(codec_encode_scalar(L, 1, &payload));
   assert_int_equal(lua_gettop(L), 2);
 }
 
@@ -170,12 +170,12 @@ static void peeks_at_bare_arrays_only(void **state) {
                           "mpi.zeros('float32', 300, 2):fill(1)"};
   for (size_t i = 0; i < 2; i++) {
     encode(arrays[i]);
-    assert_true(codec_peek_array(&parcel, &layout, &elements));
+    assert_true(codec_peek_array(&payload, &layout, &elements));
     assert_true(layout_equal(&layout, &array_test(L, 1)->layout));
     assert_memory_equal(elements, array_test(L, 1)->data, array_test(L, 1)->bytes);
   }
   encode("{mpi.zeros('int8', 99)}");
-  assert_false(codec_peek_array(&parcel, &layout, &elements));
+  assert_false(codec_peek_array(&payload, &layout, &elements));
 }
 
 /* A light userdata may hold the address of an object in the same value. */
@@ -187,7 +187,7 @@ static void a_light_userdata_is_not_the_object_at_its_address(void **state) {
   lua_pushlightuserdata(L, NULL);
   lua_setglobal(L, "null");
   encode("(function() package.loaded.m = {p = pointer, n = null} return {t, pointer, null} end)()");
-  decode_and_check(&parcel, "type(got[1]) == 'table' and got[2] == pointer and got[3] == null");
+  decode_and_check(&payload, "type(got[1]) == 'table' and got[2] == pointer and got[3] == null");
 }
 
 #define CODEC_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -5,7 +5,7 @@
 
 #include "codec/codec.h"
 
-void values_encode(lua_State *L, int index, Parcel *payload, const Comm *comm) {
+void values_encode(lua_State *L, int index, Payload *payload, const Comm *comm) {
   payload->head.size = payload->pieces.size = 0;
   payload->fragile = false;
   codec_encode(L, index, payload, comm->channel->eager_limit);
@@ -15,7 +15,7 @@ Array *values_out(lua_State *L, int index) {
   return lua_isnil(L, index) ? NULL : arguments_array(L, index, "out");
 }
 
-void values_prepare_landing(lua_State *L, int index, Parcel *landing, const Comm *comm) {
+void values_prepare_landing(lua_State *L, int index, Payload *landing, const Comm *comm) {
   Array *out = values_out(L, index);
   if (!out || out->bytes <= comm->channel->eager_limit) return;
   values_encode(L, index, landing, comm);
@@ -59,7 +59,7 @@ static void fill(lua_State *L, int out_index, const Layout *layout, const void *
   lua_pushvalue(L, out_index);
 }
 
-void values_decode(lua_State *L, Parcel *payload, int out_index) {
+void values_decode(lua_State *L, Payload *payload, int out_index) {
   if (lua_isnil(L, out_index)) {
     codec_decode(L, payload);
     return;

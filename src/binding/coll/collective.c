@@ -47,10 +47,10 @@ Description collective_describe(LuaCollective *collective, Description call) {
 }
 
 void collective_free_buffers(LuaCollective *collective) {
-  if (collective->payload.head.data) parcel_free(&collective->payload);
-  if (collective->landing.head.data) parcel_free(&collective->landing);
+  if (collective->payload.head.data) payload_free(&collective->payload);
+  if (collective->landing.head.data) payload_free(&collective->landing);
   for (size_t i = 0; i < collective_entry_count(collective); i++)
-    parcel_free(&collective_entries(collective)[i].payload);
+    payload_free(&collective_entries(collective)[i].payload);
   if (collective->entries.data) buffer_free(&collective->entries);
   if (collective->memory) free(collective->memory);
   collective->memory = NULL;
@@ -97,7 +97,7 @@ static void decode_result(lua_State *L, void *context) {
   lua_replace(L, SLOT_RESULT);
 }
 
-void collective_take_result(LuaCollective *collective, Parcel *payload) {
+void collective_take_result(LuaCollective *collective, Payload *payload) {
   lua_State *L = collective->L;
   collective->received = payload;
   if (lua_isnil(L, collective->base + SLOT_OUT) && codec_decode_scalar(L, payload))
@@ -106,7 +106,7 @@ void collective_take_result(LuaCollective *collective, Parcel *payload) {
     collective_step(collective, decode_result);
 }
 
-static void take_value(Sink *sink, int rank, Parcel *payload) {
+static void take_value(Sink *sink, int rank, Payload *payload) {
   (void)rank;
   collective_take_result(CONTAINER_OF(sink, LuaCollective, sink), payload);
 }
@@ -124,7 +124,7 @@ static void decode_entry(lua_State *L, void *context) {
   lua_rawseti(L, SLOT_RESULT, collective->sender + 1);
 }
 
-static void take_entry(Sink *sink, int rank, Parcel *payload) {
+static void take_entry(Sink *sink, int rank, Payload *payload) {
   LuaCollective *collective = CONTAINER_OF(sink, LuaCollective, sink);
   collective->received = payload;
   collective->sender = rank;
@@ -142,7 +142,7 @@ void collective_encode(lua_State *L, LuaCollective *collective, int slot) {
   lua_replace(L, SLOT_ANCHOR);
 }
 
-Parcel *collective_add_entry(lua_State *L, LuaCollective *collective, int rank) {
+Payload *collective_add_entry(lua_State *L, LuaCollective *collective, int rank) {
   if (!buffer_append(&collective->entries, &(Entry){.rank = rank}, sizeof(Entry)))
     luaL_error(L, "not enough memory");
   return &collective_entries(collective)[collective_entry_count(collective) - 1].payload;
@@ -158,8 +158,8 @@ void collective_anchor(lua_State *L) {
 
 void collective_encode_entry(lua_State *L, LuaCollective *collective, int rank) {
   int index = lua_gettop(L);
-  Parcel *payload = collective_add_entry(L, collective, rank);
+  Payload *payload = collective_add_entry(L, collective, rank);
   values_encode(L, index, payload, collective->core.comm);
-  if (parcel_piece_count(payload) > 0) collective_anchor(L);
+  if (payload_piece_count(payload) > 0) collective_anchor(L);
   lua_settop(L, index - 1);
 }

@@ -37,13 +37,13 @@ struct LuaCollective {
   void (*add_details)(LuaCollective *collective, Buffer *details);
 
   /* These are freed when `run` is done. */
-  Parcel payload;
-  Parcel landing;
+  Payload payload;
+  Payload landing;
   Buffer entries; /* of Entry */
   void *memory;
 
   Sink sink;
-  Parcel *received; /* and `sender`: for the step that takes a payload */
+  Payload *received; /* and `sender`: for the step that takes a payload */
   int sender;
 };
 
@@ -80,14 +80,14 @@ void collective_expect_list(lua_State *L, LuaCollective *collective, int length)
 /* Makes the value in that slot the collective's payload. */
 void collective_encode(lua_State *L, LuaCollective *collective, int slot);
 /* Adds an entry with an empty payload, which stays in place only until the next is added. */
-Parcel *collective_add_entry(lua_State *L, LuaCollective *collective, int rank);
+Payload *collective_add_entry(lua_State *L, LuaCollective *collective, int rank);
 /* Encodes the value on top of the stack as an entry, and pops it. */
 void collective_encode_entry(lua_State *L, LuaCollective *collective, int rank);
 /* Pops a value, and keeps it alive with the others in SLOT_ANCHOR. */
 void collective_anchor(lua_State *L);
 
 /* Makes the payload the result, in a step if need be. */
-void collective_take_result(LuaCollective *collective, Parcel *payload);
+void collective_take_result(LuaCollective *collective, Payload *payload);
 
 static inline bool collective_is_root(const LuaCollective *collective) {
   return collective->core.comm->rank == collective->root;

@@ -18,11 +18,11 @@ size_t join_row_bytes(const Layout *layout) {
   return product_from(layout, 1) * dtype_size(layout->dtype);
 }
 
-Parcel join_announce(const Layout *layout) {
-  return parcel_view(layout, offsetof(Layout, shape) + (size_t)layout->axes * sizeof(size_t));
+Payload join_announce(const Layout *layout) {
+  return payload_view(layout, offsetof(Layout, shape) + (size_t)layout->axes * sizeof(size_t));
 }
 
-void join_add(Join *join, int rank, const Parcel *announcement) {
+void join_add(Join *join, int rank, const Payload *announcement) {
   Layout block = {0};
   memcpy(&block, announcement->head.data, announcement->head.size);
   if (join->flat) block = join_flatten(&block);

@@ -3,7 +3,7 @@
 #define MPILUA_BINDING_COLL_JOIN_H
 
 #include "base/dtype.h"
-#include "base/parcel.h"
+#include "base/payload.h"
 
 /* Start with a zeroed Join, and set the first two fields. */
 typedef struct {
@@ -18,9 +18,9 @@ typedef struct {
 Layout join_flatten(const Layout *layout);
 size_t join_row_bytes(const Layout *layout);
 /* The layout as it travels, in its own memory. */
-Parcel join_announce(const Layout *layout);
+Payload join_announce(const Layout *layout);
 /* Adds the block that a rank has announced. The ranks may come in any order. */
-void join_add(Join *join, int rank, const Parcel *announcement);
+void join_add(Join *join, int rank, const Payload *announcement);
 
 /* Writes what of a block must agree with the others: "float64[*, 3]". */
 const char *join_describe(const Layout *layout, bool flat, char text[LAYOUT_TEXT_SIZE]);

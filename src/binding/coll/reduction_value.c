@@ -26,13 +26,13 @@ static void encode(lua_State *L, void *context) {
 }
 
 static bool encode_scalar(LuaCollective *collective) {
-  Parcel *payload = &collective->payload;
+  Payload *payload = &collective->payload;
   payload->head.size = payload->pieces.size = 0;
   payload->fragile = false;
   return codec_encode_scalar(collective->L, collective->base + SLOT_RESULT, payload);
 }
 
-static Parcel *get(Operand *operand) {
+static Payload *get(Operand *operand) {
   Reduction *reduction = reduction_of(operand);
   LuaCollective *collective = &reduction->base;
   if (collective->core.has_failed) return NULL;
@@ -69,7 +69,7 @@ static void combine_received(lua_State *L, void *context) {
   if (reduction->base.is_nonblocking || queue_count() > 1) own(L, reduction);
 }
 
-static bool combine_scalars(Reduction *reduction, Parcel *received, Placement placement) {
+static bool combine_scalars(Reduction *reduction, Payload *received, Placement placement) {
   lua_State *L = reduction->base.L;
   int mine = reduction->base.base + SLOT_RESULT;
   if (reduction->op.kind != OPERATOR_BUILTIN || !reduction->is_rebuilt) return false;
@@ -85,7 +85,7 @@ static bool combine_scalars(Reduction *reduction, Parcel *received, Placement pl
   return done;
 }
 
-static void combine(Operand *operand, Parcel *received, Placement placement) {
+static void combine(Operand *operand, Payload *received, Placement placement) {
   Reduction *reduction = reduction_of(operand);
   reduction->base.received = received;
   reduction->placement = placement;
@@ -99,7 +99,7 @@ static void store_own(lua_State *L, void *context) {
   values_store(L, SLOT_OUT);
 }
 
-static void deliver(Operand *operand, Parcel *result) {
+static void deliver(Operand *operand, Payload *result) {
   Reduction *reduction = reduction_of(operand);
   LuaCollective *collective = &reduction->base;
   if (result)

@@ -30,7 +30,7 @@ static int sources_of(const VState *state) {
   return state->blocks.pattern == PATTERN_SCATTER ? 1 : state->base.core.comm->size;
 }
 
-static void take_layout(Sink *sink, int rank, Parcel *payload) {
+static void take_layout(Sink *sink, int rank, Payload *payload) {
   VState *state = CONTAINER_OF(sink, VState, base.sink);
   join_add(&state->join, state->blocks.pattern == PATTERN_SCATTER ? 0 : rank, payload);
 }
@@ -94,9 +94,9 @@ static void send_whole(lua_State *L, VState *state) {
 }
 
 static void send_block(lua_State *L, VState *state, int rank, const Layout *layout, Span bytes) {
-  Parcel announcement = join_announce(layout);
-  Parcel *payload = collective_add_entry(L, &state->base, rank);
-  if (!parcel_clone(payload, &announcement)) luaL_error(L, "not enough memory");
+  Payload announcement = join_announce(layout);
+  Payload *payload = collective_add_entry(L, &state->base, rank);
+  if (!payload_clone(payload, &announcement)) luaL_error(L, "not enough memory");
   state->blocks.sent[rank] = bytes;
 }
 

@@ -155,12 +155,12 @@ static void prepare_sendrecv(lua_State *L, void *context) {
 /* Nothing may land in memory that is still being sent from. */
 static void avoid_overwriting(P2p *p2p) {
   const Array *out = array_test(p2p->call.L, SLOT_OUT);
-  const Parcel *sent = &p2p->outgoing->core.payload;
-  for (size_t i = 0; out && i < parcel_piece_count(sent); i++) {
-    Span piece = parcel_pieces(sent)[i];
+  const Payload *sent = &p2p->outgoing->core.payload;
+  for (size_t i = 0; out && i < payload_piece_count(sent); i++) {
+    Span piece = payload_pieces(sent)[i];
     if ((uintptr_t)piece.data < (uintptr_t)out->data + out->bytes &&
         (uintptr_t)out->data < (uintptr_t)piece.data + piece.size)
-      parcel_free(&p2p->incoming->core.payload);
+      payload_free(&p2p->incoming->core.payload);
   }
 }
 

@@ -74,9 +74,9 @@ static bool cancel(Request *request) {
 
 static size_t shed(Request *request) {
   Transfer *transfer = &transfer_of(request)->core;
-  parcel_free(&transfer->payload);
+  payload_free(&transfer->payload);
   const Message *message = transfer->message;
-  return message && message->outcome == OUTCOME_DONE ? parcel_size(&message->payload) : 0;
+  return message && message->outcome == OUTCOME_DONE ? payload_size(&message->payload) : 0;
 }
 
 const RequestKind transfer_request_kind = {push_results, release,         cancel,

@@ -48,7 +48,7 @@ struct ArrayReduction {
   size_t next_round;
   Bulk bulk;
   Operand operand; /* for a small array */
-  Parcel partial;
+  Payload partial;
   Reduce reduce;
 };
 

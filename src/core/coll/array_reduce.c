@@ -13,11 +13,11 @@ static ArrayReduction *reduction_of(Operand *operand) {
   return CONTAINER_OF(operand, ArrayReduction, operand);
 }
 
-static Parcel *get(Operand *operand) {
+static Payload *get(Operand *operand) {
   return &reduction_of(operand)->partial;
 }
 
-static void combine(Operand *operand, Parcel *received, Placement placement) {
+static void combine(Operand *operand, Payload *received, Placement placement) {
   ArrayReduction *reduction = reduction_of(operand);
   const void *mine = reduction->partial.head.data;
   const void *theirs = received->head.data;
@@ -27,7 +27,7 @@ static void combine(Operand *operand, Parcel *received, Placement placement) {
   reduction->partial.head.data = (unsigned char *)reduction->scratch;
 }
 
-static void deliver(Operand *operand, Parcel *result) {
+static void deliver(Operand *operand, Payload *result) {
   ArrayReduction *reduction = reduction_of(operand);
   memmove(reduction->output, (result ? result : &reduction->partial)->head.data, reduction->bytes);
 }
@@ -38,7 +38,7 @@ static bool reduce_in_opening(ArrayReduction *reduction) {
   switch (reduction->at) {
   case 0:
     reduction->operand = (Operand){get, combine, deliver};
-    reduction->partial = parcel_view(reduction->input, reduction->bytes);
+    reduction->partial = payload_view(reduction->input, reduction->bytes);
     reduction->scratch = malloc(reduction->bytes + 1);
     if (!reduction->scratch) collective_fail(collective, "not enough memory");
     if (reduction->builtin == BUILTIN_COUNT) collective->ballot.flags |= BALLOT_UP_THE_TREE;

@@ -15,12 +15,12 @@ typedef struct {
   Sink opener; /* takes what travels in the opening */
   Sink *sink;
   Concatenation opening;
-  Parcel incoming;
+  Payload incoming;
   bool has_pieces;
   Bulk bulk;
 } Bcast;
 
 /* As in resume.h. The sinks of all ranks but the root get the root's payload. */
-bool bcast_run(Collective *collective, Bcast *bcast, Parcel *payload, int root, Sink *sink);
+bool bcast_run(Collective *collective, Bcast *bcast, Payload *payload, int root, Sink *sink);
 
 #endif

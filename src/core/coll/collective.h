@@ -22,7 +22,7 @@ typedef struct {
   int64_t distance, span;
   Ballot ballot, theirs;
   bool has_operand; /* it covers all the ranks that `ballot` does */
-  Parcel *sent, *received;
+  Payload *sent, *received;
   Message *message;
   PeerSend own, forwarded;
 } Pass;
@@ -56,16 +56,16 @@ struct Collective {
  * through collective_fail. */
 typedef struct Operand {
   /* The value so far, good until the next call of any of the three. NULL after a failure. */
-  Parcel *(*get)(struct Operand *operand);
-  void (*combine)(struct Operand *operand, Parcel *received, Placement placement);
+  Payload *(*get)(struct Operand *operand);
+  void (*combine)(struct Operand *operand, Payload *received, Placement placement);
   /* Gives a rank the result of a reduction: that payload, or with NULL its own value so far. */
-  void (*deliver)(struct Operand *operand, Parcel *result);
+  void (*deliver)(struct Operand *operand, Payload *result);
 } Operand;
 
 /* Where the payloads of a collective end up. `take` reports trouble through collective_fail. */
 typedef struct Sink {
-  void (*take)(struct Sink *sink, int rank, Parcel *payload);
-  const Parcel *landing; /* optional; see manifest_place_pieces */
+  void (*take)(struct Sink *sink, int rank, Payload *payload);
+  const Payload *landing; /* optional; see manifest_place_pieces */
 } Sink;
 
 /* In place of a root. */
@@ -99,7 +99,7 @@ static inline bool collective_is_for(const Collective *collective, int root) {
   return root == EVERYONE || root == collective->comm->rank;
 }
 
-static inline bool collective_is_eager(const Collective *collective, const Parcel *payload) {
+static inline bool collective_is_eager(const Collective *collective, const Payload *payload) {
   return manifest_not_needed(payload, collective->comm->channel->eager_limit);
 }
 

@@ -15,22 +15,22 @@ static void append(Collective *collective, Concatenation *all, const void *data,
     collective_fail(collective, "not enough memory");
 }
 
-static Parcel *get(Operand *operand) {
+static Payload *get(Operand *operand) {
   return &CONTAINER_OF(operand, Concatenation, operand)->entries;
 }
 
-static void combine(Operand *operand, Parcel *received, Placement placement) {
+static void combine(Operand *operand, Payload *received, Placement placement) {
   (void)placement;
   Concatenation *all = CONTAINER_OF(operand, Concatenation, operand);
   append(all->collective, all, received->head.data, received->head.size);
 }
 
-size_t concatenation_cost(const Parcel *payload) {
+size_t concatenation_cost(const Payload *payload) {
   return sizeof(Header) + payload->head.size;
 }
 
 void concatenation_add(Collective *collective, Concatenation *all, int rank,
-                       const Parcel *payload) {
+                       const Payload *payload) {
   append(collective, all, &(Header){rank, (uint32_t)payload->head.size}, sizeof(Header));
   append(collective, all, payload->head.data, payload->head.size);
   if (payload->fragile) collective->ballot.flags |= BALLOT_NEEDS_VERDICT;
@@ -41,7 +41,7 @@ static void deliver(Concatenation *all, Sink *sink) {
   for (size_t offset = 0; offset < bytes->size; all->delivered++) {
     Header header;
     memcpy(&header, bytes->data + offset, sizeof header);
-    Parcel payload = parcel_view(bytes->data + offset + sizeof header, header.size);
+    Payload payload = payload_view(bytes->data + offset + sizeof header, header.size);
     sink->take(sink, header.rank, &payload);
     offset += sizeof header + header.size;
   }
@@ -73,6 +73,6 @@ bool concatenation_run(Collective *collective, Concatenation *all, int root, Sin
       collective->lacks_operand = true;
   }
   peers_drop(&all->message);
-  parcel_free(&all->entries);
+  payload_free(&all->entries);
   return finished(&all->at);
 }

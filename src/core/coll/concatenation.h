@@ -11,17 +11,17 @@
 typedef struct {
   Operand operand;
   Collective *collective;
-  Parcel entries;
+  Payload entries;
   size_t delivered;
   int at;
-  Parcel *result;
+  Payload *result;
   Message *message;
   PeerSend send;
 } Concatenation;
 
 /* The bytes that a payload with no pieces takes up. */
-size_t concatenation_cost(const Parcel *payload);
-void concatenation_add(Collective *collective, Concatenation *all, int rank, const Parcel *payload);
+size_t concatenation_cost(const Payload *payload);
+void concatenation_add(Collective *collective, Concatenation *all, int rank, const Payload *payload);
 
 /* As in resume.h. The sink of the root, or of EVERYONE, gets what all ranks added, in no particular
  * order. Afterwards it is empty again. */

@@ -9,7 +9,7 @@ void direct_begin(Direct *direct, size_t most_sends) {
   direct->sends = allocate_or_abort(most_sends * sizeof(PeerSend));
 }
 
-void direct_send(Collective *collective, Direct *direct, int rank, Parcel *payload) {
+void direct_send(Collective *collective, Direct *direct, int rank, Payload *payload) {
   PeerMessage message = {LANE_DATA, rank, .payload = payload, .is_confirmed = direct->is_confirmed};
   if (rank == collective->comm->rank)
     direct->own = payload;

@@ -8,7 +8,7 @@
 /* A payload for one rank. */
 typedef struct {
   int rank;
-  Parcel payload;
+  Payload payload;
 } Entry;
 
 /* Start with a zeroed one. */
@@ -16,16 +16,16 @@ typedef struct {
   PeerSend *sends;
   size_t count;
   size_t done;
-  Parcel *own;
+  Payload *own;
   bool is_confirmed; /* as in PeerMessage */
   size_t expected;   /* how many other ranks send to this one */
   int at;
   Message *message;
-  Parcel *received;
+  Payload *received;
 } Direct;
 
 void direct_begin(Direct *direct, size_t most_sends);
-void direct_send(Collective *collective, Direct *direct, int rank, Parcel *payload);
+void direct_send(Collective *collective, Direct *direct, int rank, Payload *payload);
 /* Begins, and sends each rank its own of a list that has one for each, in order. */
 void direct_send_to_each(Collective *collective, Direct *direct, Entry *entries);
 /* As in resume.h. */

@@ -26,7 +26,7 @@ static Description read_side(const char *name) {
   return (Description){name, site, site + strlen(site) + 1};
 }
 
-static void take_side(Sink *sink, int rank, Parcel *payload) {
+static void take_side(Sink *sink, int rank, Payload *payload) {
   Disagreement *disagreement = CONTAINER_OF(sink, Disagreement, sink);
   Side side = {.rank = rank, .offset = disagreement->texts.size};
   fatal_check_memory(buffer_append(&disagreement->sides, &side, sizeof side));

@@ -3,7 +3,7 @@
 #include "core/coll/pass.h"
 #include "core/coll/resume.h"
 
-static void send_large(Collective *collective, Gather *gather, Parcel *mine, int root) {
+static void send_large(Collective *collective, Gather *gather, Payload *mine, int root) {
   const Comm *comm = collective->comm;
   bool sends = !collective_is_eager(collective, mine);
   int destinations = !sends ? 0 : root == EVERYONE ? comm->size : 1;
@@ -15,7 +15,7 @@ static void send_large(Collective *collective, Gather *gather, Parcel *mine, int
     gather->large.expected = (size_t)comm->size - gather->small.delivered - sends;
 }
 
-bool gather_run(Collective *collective, Gather *gather, Parcel *mine, int root, Sink *sink) {
+bool gather_run(Collective *collective, Gather *gather, Payload *mine, int root, Sink *sink) {
   switch (gather->at) {
   case 0:
     if (collective_is_eager(collective, mine))

@@ -16,6 +16,6 @@ typedef struct {
 } Gather;
 
 /* As in resume.h. The sink of the root, or of EVERYONE, gets every rank's payload. */
-bool gather_run(Collective *collective, Gather *gather, Parcel *mine, int root, Sink *sink);
+bool gather_run(Collective *collective, Gather *gather, Payload *mine, int root, Sink *sink);
 
 #endif

@@ -40,7 +40,7 @@ static bool goes_up_the_tree(const Pass *pass) {
 }
 
 static void send_on(Collective *collective, PeerSend *send, int rank, const Ballot *ballot,
-                    const Parcel *payload) {
+                    const Payload *payload) {
   peers_send(collective, send, (PeerMessage){LANE_PASS, rank, ballot, payload, false});
 }
 

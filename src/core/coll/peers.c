@@ -53,8 +53,8 @@ bool peers_receive(Collective *collective, Lane lane, int rank, Message **messag
   return true;
 }
 
-bool peers_fetch(Collective *collective, Message *message, const Parcel *landing,
-                 Parcel **payload) {
+bool peers_fetch(Collective *collective, Message *message, const Payload *landing,
+                 Payload **payload) {
   *payload = NULL;
   if (!message || !(message->envelope.flags & ENVELOPE_HAS_PAYLOAD)) return true;
   if (message->is_on_offer) message_fetch(message, landing);

@@ -5,7 +5,7 @@
 
 /* Rank 0 alone knows whether there is a result, and what can go wrong in taking it. */
 static void take_stock(Collective *collective, Reduce *reduce, Operand *operand) {
-  Parcel *result = reduce->result = pass_has_result(collective) ? operand->get(operand) : NULL;
+  Payload *result = reduce->result = pass_has_result(collective) ? operand->get(operand) : NULL;
   if (!result || result->fragile || !collective_is_eager(collective, result))
     reduce->outcome.flags = BALLOT_NEEDS_VERDICT;
 }

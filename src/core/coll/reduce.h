@@ -16,7 +16,7 @@ typedef struct {
   int at;
   int distance;
   Ballot outcome;
-  Parcel *result;
+  Payload *result;
   Message *message;
   PeerSend send;
 } Reduce;

@@ -33,7 +33,7 @@ void report_own_failure(Collective *collective) {
   report_cause(collective->describe(collective), collective->comm->rank, cause, &collective->error);
 }
 
-static void hear(Sink *listener, int rank, Parcel *text) {
+static void hear(Sink *listener, int rank, Payload *text) {
   (void)rank;
   Collective *collective = CONTAINER_OF(listener, Report, listener)->texts.collective;
   fatal_check_memory(buffer_append(&collective->error, text->head.data, text->head.size));
@@ -46,7 +46,7 @@ static void offer_text(Collective *collective, Report *report) {
   collective->ballot = (Ballot){0};
   collective->agreed = (Ballot){.culprit = NOBODY};
   collective->has_failed = collective->lacks_operand = false;
-  Parcel text = parcel_view(collective->error.data, collective->error.size);
+  Payload text = payload_view(collective->error.data, collective->error.size);
   if (text.head.size) concatenation_add(collective, &report->texts, collective->comm->rank, &text);
   collective->error.size = 0;
 }

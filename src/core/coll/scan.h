@@ -15,7 +15,7 @@ typedef struct {
   int at;
   int round;
   Ballot theirs;
-  Parcel *sent, *received;
+  Payload *sent, *received;
   Message *message;
   PeerSend send;
 } Scan;

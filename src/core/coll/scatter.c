@@ -2,7 +2,7 @@
 
 #include "core/coll/resume.h"
 
-static void take_if_mine(Sink *picker, int rank, Parcel *payload) {
+static void take_if_mine(Sink *picker, int rank, Payload *payload) {
   Scatter *scatter = CONTAINER_OF(picker, Scatter, picker);
   if (rank == scatter->small.collective->comm->rank)
     scatter->sink->take(scatter->sink, scatter->root, payload);

@@ -70,7 +70,7 @@ void transfer_send(Transfer *transfer, Comm *comm, int destination, int tag, uns
   Send *synchronous = mode & SEND_SYNCHRONOUS ? &transfer->send : NULL;
   Message *message = message_from_self(peer, envelope, &transfer->payload, synchronous);
   message->order = mailbox_next_order(&comm->mailbox);
-  counters.bytes_received += parcel_size(&transfer->payload);
+  counters.bytes_received += payload_size(&transfer->payload);
   deliver(comm, message);
 }
 
@@ -213,11 +213,11 @@ void transfer_undo(Transfer *transfer) {
   transfer->message = NULL;
   transfer->state = TRANSFER_CANCELLED;
   message->taker = NULL;
-  Parcel landed = message->payload;
-  if (message->outcome == OUTCOME_DONE && parcel_piece_count(&landed) > 0 && !landed.owns_pieces) {
-    message->payload = (Parcel){0};
-    if (!parcel_clone(&message->payload, &landed)) message->outcome = OUTCOME_NO_MEMORY;
-    parcel_free(&landed);
+  Payload landed = message->payload;
+  if (message->outcome == OUTCOME_DONE && payload_piece_count(&landed) > 0 && !landed.owns_pieces) {
+    message->payload = (Payload){0};
+    if (!payload_clone(&message->payload, &landed)) message->outcome = OUTCOME_NO_MEMORY;
+    payload_free(&landed);
   }
   deliver(transfer->comm, message);
 }
@@ -229,5 +229,5 @@ void transfer_release(Transfer *transfer) {
     comm_release(transfer->comm);
     transfer->comm = NULL;
   }
-  parcel_free(&transfer->payload);
+  payload_free(&transfer->payload);
 }

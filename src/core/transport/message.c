@@ -17,7 +17,7 @@ typedef struct Fetch {
   Link link; /* while it waits for its turn */
   Stream stream;
   Message *message;
-  const Parcel *landing;
+  const Payload *landing;
   bool is_unwanted; /* the message is to be freed at the end */
 } Fetch;
 
@@ -55,21 +55,21 @@ Message *message_new(Peer *sender, const Envelope *envelope, size_t size) {
   message->size = (uint32_t)size;
   if (envelope->flags & ENVELOPE_IS_OFFER) {
     message->outcome = OUTCOME_PENDING;
-    message->payload = (Parcel){0};
+    message->payload = (Payload){0};
     note_offer(message);
   } else {
     message->outcome = OUTCOME_DONE;
-    message->payload = parcel_view(body_of(message), size - sizeof *envelope - envelope->note_size);
+    message->payload = payload_view(body_of(message), size - sizeof *envelope - envelope->note_size);
   }
   return message;
 }
 
-Message *message_from_self(Peer *self, Envelope envelope, const Parcel *payload,
+Message *message_from_self(Peer *self, Envelope envelope, const Payload *payload,
                            Send *synchronous) {
   Message *message = allocate_or_abort(sizeof *message + sizeof(uint64_t));
   message->sender = self;
   message->envelope = envelope;
-  message->outcome = parcel_clone(&message->payload, payload) ? OUTCOME_DONE : OUTCOME_NO_MEMORY;
+  message->outcome = payload_clone(&message->payload, payload) ? OUTCOME_DONE : OUTCOME_NO_MEMORY;
   if (synchronous) {
     uint64_t offer = send_offer_to_self(synchronous, self);
     memcpy(body_of(message), &offer, sizeof offer);
@@ -102,7 +102,7 @@ static void conclude(Message *message, Outcome outcome) {
     deferred_count--;
   list_remove(&fetch->link);
   if (fetch->is_unwanted) {
-    parcel_free(&message->payload);
+    payload_free(&message->payload);
     free(message);
   }
   free(fetch);
@@ -130,14 +130,14 @@ static void pieces_received(Stream *stream) {
 
 static void fetch_pieces(Fetch *fetch) {
   Message *message = fetch->message;
-  Parcel *payload = &message->payload;
+  Payload *payload = &message->payload;
   if (!manifest_place_pieces(payload, fetch->landing)) {
     refuse(message, OUTCOME_NO_MEMORY);
     return;
   }
-  for (size_t i = 0; i < parcel_piece_count(payload); i++) {
-    stream_add(&fetch->stream, message->sender->rank, parcel_pieces(payload)[i]);
-    counters.bytes_received += parcel_pieces(payload)[i].size;
+  for (size_t i = 0; i < payload_piece_count(payload); i++) {
+    stream_add(&fetch->stream, message->sender->rank, payload_pieces(payload)[i]);
+    counters.bytes_received += payload_pieces(payload)[i].size;
   }
   accept(fetch, ENVELOPE_WANTS_PIECES, pieces_received);
 }
@@ -145,7 +145,7 @@ static void fetch_pieces(Fetch *fetch) {
 static void head_received(Stream *stream) {
   Fetch *fetch = CONTAINER_OF(stream, Fetch, stream);
   Peer *sender = fetch->message->sender;
-  if (parcel_piece_count(&fetch->message->payload) == 0)
+  if (payload_piece_count(&fetch->message->payload) == 0)
     conclude(fetch->message, OUTCOME_DONE);
   else
     fetch_pieces(fetch);
@@ -154,7 +154,7 @@ static void head_received(Stream *stream) {
 
 static void start(Fetch *fetch) {
   Message *message = fetch->message;
-  Parcel *payload = &message->payload;
+  Payload *payload = &message->payload;
   Peer *sender = message->sender;
   size_t eager_limit = sender->channel->eager_limit;
   if (!manifest_read(body_of(message) + sizeof(uint64_t), eager_limit, payload)) {
@@ -179,7 +179,7 @@ static void start_deferred(Peer *sender, int most) {
   }
 }
 
-void message_fetch(Message *message, const Parcel *landing) {
+void message_fetch(Message *message, const Payload *landing) {
   if (!message->is_on_offer || message->fetch) return;
   Peer *sender = message->sender;
   Channel *channel = sender->channel;
@@ -214,7 +214,7 @@ void message_free(Message *message, Outcome reason) {
     return;
   }
   if (message->is_on_offer) refuse(message, reason);
-  parcel_free(&message->payload);
+  payload_free(&message->payload);
   free(message);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
   uint64_t arrival;          /* for flow control */
   void *taker;               /* the receive that has matched it */
   Outcome outcome;           /* pending from an offer until the payload is whole */
-  Parcel payload;
+  Payload payload;
   Peer *sender;
   struct Fetch *fetch;
   bool is_on_offer;
@@ -26,11 +26,11 @@ typedef struct {
 Message *message_new(Peer *sender, const Envelope *envelope, size_t size);
 /* What a rank sends to itself: a copy of the payload. `synchronous` is optional: a send to be done
  * once the message is fetched. */
-Message *message_from_self(Peer *self, Envelope envelope, const Parcel *payload, Send *synchronous);
+Message *message_from_self(Peer *self, Envelope envelope, const Payload *payload, Send *synchronous);
 
 /* Starts to get the payload if it is only on offer. `landing` is as for manifest_place_pieces, and
  * stays in place while the outcome is pending. */
-void message_fetch(Message *message, const Parcel *landing);
+void message_fetch(Message *message, const Payload *landing);
 /* Accepts NULL. The sender of an offer learns `reason`. Not during a fetch that has a landing. */
 void message_free(Message *message, Outcome reason);
 

@@ -15,8 +15,8 @@ typedef struct Offer {
   Send *send; /* NULL once it is detached */
   Peer *peer;
   uint64_t number;
-  const Parcel *payload; /* NULL from a rank to itself */
-  Parcel copy;
+  const Payload *payload; /* NULL from a rank to itself */
+  Payload copy;
   Stage accepted;
   Stage streamed; /* ahead of `accepted` only if it was pushed */
   Outcome outcome;
@@ -35,7 +35,7 @@ static void conclude(Offer *offer) {
     offer->send->offer = NULL;
   }
   counters.events++;
-  parcel_free(&offer->copy);
+  payload_free(&offer->copy);
   free(offer);
 }
 
@@ -52,7 +52,7 @@ static uint64_t unused_number(Channel *channel) {
   return channel->next_offer++;
 }
 
-static Offer *new_offer(Send *send, Peer *peer, const Parcel *payload) {
+static Offer *new_offer(Send *send, Peer *peer, const Payload *payload) {
   Channel *channel = peer->channel;
   Offer *offer = allocate_or_abort(sizeof *offer);
   *offer =
@@ -70,7 +70,7 @@ static Offer *new_offer(Send *send, Peer *peer, const Parcel *payload) {
 }
 
 static void start_rendezvous(Send *send, Envelope envelope, const void *note,
-                             const Parcel *payload) {
+                             const Payload *payload) {
   Offer *offer = new_offer(send, send->peer, payload);
   size_t eager_limit = send->peer->channel->eager_limit;
   if (manifest_is_whole(payload, eager_limit)) offer->streamed = offer->accepted = STAGE_HEAD;
@@ -83,7 +83,7 @@ static void start_rendezvous(Send *send, Envelope envelope, const void *note,
   buffer_free(&body);
 }
 
-void send_start(Send *send, Peer *peer, Envelope envelope, const void *note, const Parcel *payload,
+void send_start(Send *send, Peer *peer, Envelope envelope, const void *note, const Payload *payload,
                 unsigned mode) {
   *send = (Send){.outcome = OUTCOME_DONE, .mode = mode, .peer = peer};
   if (!payload) {
@@ -105,15 +105,15 @@ uint64_t send_offer_to_self(Send *send, Peer *self) {
 
 /* Adds the runs of the stages after `after`, up to `last`. */
 static void add_runs(Stream *stream, const Offer *offer, Stage after, Stage last) {
-  const Parcel *payload = offer->payload;
+  const Payload *payload = offer->payload;
   int rank = offer->peer->rank;
   if (after < STAGE_HEAD && last >= STAGE_HEAD) {
     stream_add(stream, rank, (Span){payload->head.data, payload->head.size});
     stream_add(stream, rank, (Span){payload->pieces.data, payload->pieces.size});
   }
   if (after == STAGE_PIECES || last != STAGE_PIECES) return;
-  for (size_t i = 0; i < parcel_piece_count(payload); i++)
-    stream_add(stream, rank, parcel_pieces(payload)[i]);
+  for (size_t i = 0; i < payload_piece_count(payload); i++)
+    stream_add(stream, rank, payload_pieces(payload)[i]);
 }
 
 static void stream_up_to(Offer *offer, Stage stage) {
@@ -133,10 +133,10 @@ static void notify(const Offer *offer, EnvelopeKind kind) {
 }
 
 static void ask_to_discard(const Offer *offer) {
-  const Parcel *payload = offer->payload;
+  const Payload *payload = offer->payload;
   size_t largest = payload->head.size + payload->pieces.size;
-  for (size_t i = 0; i < parcel_piece_count(payload); i++)
-    if (parcel_pieces(payload)[i].size > largest) largest = parcel_pieces(payload)[i].size;
+  for (size_t i = 0; i < payload_piece_count(payload); i++)
+    if (payload_pieces(payload)[i].size > largest) largest = payload_pieces(payload)[i].size;
   if (largest > offer->stream.segment) largest = offer->stream.segment;
   Envelope envelope = {.kind = ENVELOPE_DISCARD,
                        .number = offer->number,
@@ -146,7 +146,7 @@ static void ask_to_discard(const Offer *offer) {
 }
 
 static void accepted(Offer *offer, bool wants_pieces) {
-  bool is_last = wants_pieces || parcel_piece_count(offer->payload) == 0;
+  bool is_last = wants_pieces || payload_piece_count(offer->payload) == 0;
   offer->accepted = is_last ? STAGE_PIECES : STAGE_HEAD;
   if (is_last) offer->outcome = OUTCOME_DONE;
   stream_up_to(offer, offer->accepted);
@@ -191,7 +191,7 @@ bool send_detach(Send *send) {
     return false;
   }
   if (offer->payload) {
-    fatal_check_memory(parcel_clone(&offer->copy, offer->payload));
+    fatal_check_memory(payload_clone(&offer->copy, offer->payload));
     offer->payload = &offer->copy;
   }
   offer->send = NULL;

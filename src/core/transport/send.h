@@ -7,7 +7,7 @@
 #ifndef MPILUA_CORE_TRANSPORT_SEND_H
 #define MPILUA_CORE_TRANSPORT_SEND_H
 
-#include "base/parcel.h"
+#include "base/payload.h"
 #include "core/transport/outbox.h"
 
 typedef enum {
@@ -35,7 +35,7 @@ typedef struct {
 } Send;
 
 /* `payload` is optional. */
-void send_start(Send *send, Peer *peer, Envelope envelope, const void *note, const Parcel *payload,
+void send_start(Send *send, Peer *peer, Envelope envelope, const void *note, const Payload *payload,
                 unsigned mode);
 /* For a synchronous send of a rank to itself, which has no envelope. Returns the offer's number. */
 uint64_t send_offer_to_self(Send *send, Peer *self);

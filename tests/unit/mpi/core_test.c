@@ -33,15 +33,15 @@ typedef struct {
   int root;
   Reduce reduce;
   Scan scan;
-  Parcel text;
+  Payload text;
   Buffer delivered;
 } Word;
 
-static Parcel *get(Operand *operand) {
+static Payload *get(Operand *operand) {
   return &CONTAINER_OF(operand, Word, operand)->text;
 }
 
-static void combine(Operand *operand, Parcel *received, Placement placement) {
+static void combine(Operand *operand, Payload *received, Placement placement) {
   Buffer *mine = &get(operand)->head;
   Buffer joined = {0};
   if (placement == RECEIVED_GOES_RIGHT) buffer_append(&joined, mine->data, mine->size);
@@ -51,7 +51,7 @@ static void combine(Operand *operand, Parcel *received, Placement placement) {
   *mine = joined;
 }
 
-static void deliver(Operand *operand, Parcel *result) {
+static void deliver(Operand *operand, Payload *result) {
   const Buffer *text = &(result ? result : get(operand))->head;
   buffer_append(&CONTAINER_OF(operand, Word, operand)->delivered, text->data, text->size);
 }
@@ -89,7 +89,7 @@ static void reductions_under_way_together_combine_in_rank_order_for_their_roots(
       assert_ends_well(&words[i].collective);
       bool listens = root == EVERYONE || root == world->rank;
       assert_spells(&words[i].delivered, listens ? world->size : 0, letters[i]);
-      parcel_free(&words[i].text);
+      payload_free(&words[i].text);
     }
   }
 }
@@ -123,7 +123,7 @@ static void the_lowest_failure_reaches_every_rank(void **state) {
   assert_memory_equal(expected.data, collective->error.data, expected.size);
   run_free(collective);
   buffer_free(&expected);
-  parcel_free(&word.text);
+  payload_free(&word.text);
 }
 
 /* Composes the maps x -> a x + b, with a and b in the halves of an element: it does not commute. */
@@ -184,7 +184,7 @@ static void a_released_send_goes_on_without_its_memory(void **state) {
   enum { BYTES = 3 * EAGER_CAPACITY };
   char *bytes = memset(allocate_or_abort(BYTES), 'a' + world->rank, BYTES);
   Transfer send = {.operation.kind = &transfer_kind};
-  parcel_add_piece(&send.payload, bytes, BYTES);
+  payload_add_piece(&send.payload, bytes, BYTES);
   transfer_send(&send, world, (world->rank + 1) % world->size, 5, 0);
   transfer_release(&send);
   free(memset(bytes, 0, BYTES));
@@ -192,7 +192,7 @@ static void a_released_send_goes_on_without_its_memory(void **state) {
   Absence absence;
   transfer_receive(&receive, world, ANY, ANY);
   assert_true(operation_wait(&receive.operation, &absence));
-  Span piece = *parcel_pieces(&receive.message->payload);
+  Span piece = *payload_pieces(&receive.message->payload);
   assert_int_equal(BYTES, piece.size);
   assert_int_equal('a' + (world->rank + world->size - 1) % world->size,
                    ((char *)piece.data)[BYTES - 1]);
