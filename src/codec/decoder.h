@@ -14,7 +14,7 @@ typedef struct {
   const unsigned char *cursor;
   const unsigned char *end;
   Payload *payload; /* which has the pieces; NULL for a stored value */
-  bool trusted;   /* may hold functions and names */
+  bool trusted;     /* may hold functions and names */
 } Source;
 
 /* Stack slots above the base, each nil until it is needed. */

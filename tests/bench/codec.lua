@@ -1,4 +1,4 @@
--- Encoding plus decoding against Python's pickle, in CPU time.
+-- mpi.copy against a round trip through Python's pickle, in CPU time.
 local mpi = require "mpilua.serial"
 
 local python = os.getenv "MPILUA_PYTHON" or "python3"

@@ -21,7 +21,8 @@ typedef struct {
 
 /* The bytes that a payload with no pieces takes up. */
 size_t concatenation_cost(const Payload *payload);
-void concatenation_add(Collective *collective, Concatenation *all, int rank, const Payload *payload);
+void concatenation_add(Collective *collective, Concatenation *all, int rank,
+                       const Payload *payload);
 
 /* As in resume.h. The sink of the root, or of EVERYONE, gets what all ranks added, in no particular
  * order. Afterwards it is empty again. */

@@ -9,9 +9,9 @@
 typedef struct {
   Lane lane;
   int rank;
-  const Ballot *ballot;  /* optional */
+  const Ballot *ballot;   /* optional */
   const Payload *payload; /* optional; it stays in place until the send is done */
-  bool is_confirmed;     /* it has left only once it has arrived */
+  bool is_confirmed;      /* it has left only once it has arrived */
 } PeerMessage;
 
 void peers_send(Collective *collective, PeerSend *send, PeerMessage message);
@@ -22,7 +22,8 @@ bool peers_have_sent(Collective *collective, PeerSend *send);
  * that says so. `ballot` is optional. */
 bool peers_receive(Collective *collective, Lane lane, int rank, Message **message, Ballot *ballot);
 /* Gets the message's payload. It is NULL if there is none or, after collective_fail, no room. */
-bool peers_fetch(Collective *collective, Message *message, const Payload *landing, Payload **payload);
+bool peers_fetch(Collective *collective, Message *message, const Payload *landing,
+                 Payload **payload);
 
 /* Accepts one that is NULL, and leaves it so. */
 static inline void peers_drop(Message **message) {

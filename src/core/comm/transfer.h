@@ -19,7 +19,7 @@ typedef struct {
   Operation operation;
   Comm *comm; /* NULL before the start and after the release */
   TransferState state;
-  Payload payload;  /* the caller fills it: the value to send, or a landing for manifest.h */
+  Payload payload; /* the caller fills it: the value to send, or a landing for manifest.h */
   Posting posting; /* its source is the destination of a send */
   uint64_t date;
   Message *message; /* what a receive has matched */

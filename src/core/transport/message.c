@@ -59,7 +59,8 @@ Message *message_new(Peer *sender, const Envelope *envelope, size_t size) {
     note_offer(message);
   } else {
     message->outcome = OUTCOME_DONE;
-    message->payload = payload_view(body_of(message), size - sizeof *envelope - envelope->note_size);
+    message->payload =
+        payload_view(body_of(message), size - sizeof *envelope - envelope->note_size);
   }
   return message;
 }

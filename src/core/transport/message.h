@@ -26,7 +26,8 @@ typedef struct {
 Message *message_new(Peer *sender, const Envelope *envelope, size_t size);
 /* What a rank sends to itself: a copy of the payload. `synchronous` is optional: a send to be done
  * once the message is fetched. */
-Message *message_from_self(Peer *self, Envelope envelope, const Payload *payload, Send *synchronous);
+Message *message_from_self(Peer *self, Envelope envelope, const Payload *payload,
+                           Send *synchronous);
 
 /* Starts to get the payload if it is only on offer. `landing` is as for manifest_place_pieces, and
  * stays in place while the outcome is pending. */
