@@ -53,7 +53,7 @@ describe("a producer", function()
     ]] }
   end)
 
-  it("is let go by a receiver that polls for its last message, and takes those of others", function()
+  it("is let go by a receiver that polls for its last message, and takes others", function()
     scripted.succeed { ranks = 3, script = [[
       if world.rank == 0 then
         local last = world:irecv(1, 1)

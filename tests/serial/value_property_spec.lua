@@ -1,5 +1,5 @@
--- Random graphs of tables, closures and arrays come back as graphs of the same shape, whether tables
--- are read and filled directly or through Lua's API.
+-- Random graphs of tables, closures and arrays come back as graphs of the same shape, whether
+-- tables are read and filled directly or through Lua's API.
 local assert = _G.assert -- busted's is too slow for inner loops
 local mpi = require "mpilua.serial"
 local expect = require "tests.support.expect"

@@ -111,7 +111,8 @@ function workloads.mixed_list()
     local mixed = { id = i }
     for field = 0, 5 do
       if i * 37 >> field & 1 == 1 then
-        mixed["field" .. field + i % 7] = ({ i / 7, "text" .. i % 100, { i, field } })[field % 3 + 1]
+        local values = { i / 7, "text" .. i % 100, { i, field } }
+        mixed["field" .. field + i % 7] = values[field % 3 + 1]
       end
     end
     return mixed
@@ -121,7 +122,8 @@ end
 function workloads.tree_list()
   local function tree(depth, value)
     if depth == 0 then return { value = value } end
-    return { value = value, left = tree(depth - 1, 2 * value), right = tree(depth - 1, 2 * value + 1) }
+    local left, right = tree(depth - 1, 2 * value), tree(depth - 1, 2 * value + 1)
+    return { value = value, left = left, right = right }
   end
   return bcast_list(10, function(i) return tree(9, i) end)
 end
