@@ -3,8 +3,7 @@
 --   mpirun -n 4 mpilua examples/kmeans.lua POINTS.npy K [LABELS.npy]
 --
 -- Prints each cluster's size and center, and saves each point's cluster (from 0) if asked to. The
--- first centers are chosen farthest first, so no random numbers are involved. Its matrix product
--- needs an mpilua that was built with a CBLAS.
+-- first centers are chosen farthest first, so no random numbers are involved.
 local mpi = require "mpilua"
 local world = mpi.world
 
@@ -34,13 +33,14 @@ for label = 1, k do
   gaps = mpi.MIN(gaps, ((rows - centers[label]) ^ 2):sum { axis = 2 })
 end
 
--- The center c nearest to x has the least c.c - 2 c.x. An origin in the data keeps that accurate.
-local origin = centers[1]:copy()
-local columns, labels, sizes = (rows - origin):transpose(), nil, nil
+-- Differences keep the digits that a matrix product, as in c.c - 2 c.x, would lose to an outlier.
+local function add_square(sum, x, center) return sum + (x - center) * (x - center) end
+local columns, squares, labels, sizes = rows:transpose(), mpi.zeros("float64", k, #rows), nil, nil
 for _ = 1, MOST_ITERATIONS do
-  local old, c = labels, centers - origin
-  local squares = (c ^ 2):sum({ axis = 2 }):reshape(k, 1)
-  labels = c:matmul(columns):axpby(1, squares, -2):argmin { axis = 1 }
+  local old, c = labels, centers:transpose():reshape(#columns, k, 1)
+  squares:fill(0)
+  for i = 1, #columns do mpi.map(add_square, squares, columns[i], c[i], { out = squares }) end
+  labels = squares:argmin { axis = 1 }
   sizes = world:allreduce(labels:bincount(k), mpi.SUM)
   if world:allreduce(labels == old, mpi.LAND) then break end
   centers = mpi.map(function(center, sum, size) return size > 0 and sum / size or center end,

@@ -117,6 +117,7 @@ describe("examples/kmeans.lua", function()
 import numpy as np
 random = np.random.RandomState(1)
 points = random.normal(size=(601, 3)) + 2 * random.normal(size=(4, 3))[random.randint(4, size=601)]
+points[0] = -9999999999  # a marker for a missing row must not blur the others
 np.save("points.npy", points.astype("float32"))
 points = np.load("points.npy").astype("float64")
 def distances(centers):
