@@ -121,11 +121,15 @@ local function combine_locally(plan, owned, values, op)
   if op ~= nil and not arguments.is_callable(op) then step.reject("op must be an operator", op) end
   terms.detail = terms.detail .. (op and " with " .. native.operator_name(op) or "")
   local identity = native.identity(op, owned.dtype)
-  if op and identity == nil then
+  -- As a factor, 1 + 0i turns an infinite part into NaN.
+  if op and (identity == nil or op == mpi.PROD and owned.dtype:find("complex")) then
     return terms, cut(combine_from_first(plan, owned, values, op), plan.owners), true
   end
   local rows = new_rows(owned, plan.wanted)
-  if op and op ~= mpi.SUM then rows:fill(identity) end
+  if op == mpi.SUM then -- adding to -0.0 keeps the sign of a zero
+    identity = owned.dtype:find("complex") and { -0.0, -0.0 } or -0.0
+  end
+  if op then rows:fill(identity) end
   return terms, cut(rows:put(plan.inverse, values, op), plan.owners)
 end
 

@@ -294,6 +294,25 @@ static void search(const Array *sorted, const char *values, int64_t *found, size
                     count - first < RUN ? count - first : RUN);
 }
 
+/* A float32 is not less than x just if it is not less than x rounded up. */
+static float round_up(double x) {
+  float nearest = (float)x;
+  return nearest < x ? nextafterf(nearest, INFINITY) : nearest;
+}
+
+static const Array *check_sought(lua_State *L, Dtype dtype) {
+  const Array *given = array_test(L, 2);
+  if (dtype != DTYPE_FLOAT32 || (given && given->layout.dtype == dtype))
+    return bulk_check_source(L, 2, dtype);
+  const Array *wide = bulk_check_source(L, 2, DTYPE_FLOAT64);
+  Layout layout = wide->layout;
+  layout.dtype = dtype;
+  const Array *values = array_new(L, &layout);
+  for (size_t i = 0; i < values->count; i++)
+    ((float *)values->data)[i] = round_up(((const double *)wide->data)[i]);
+  return values;
+}
+
 /* a:searchsorted(values) -> index or indices */
 static int order_searchsorted(lua_State *L) {
   const Array *sorted = check_line(L, "searchsorted", 2);
@@ -303,12 +322,14 @@ static int order_searchsorted(lua_State *L) {
     _Alignas(LARGEST_ELEMENT) char element[LARGEST_ELEMENT];
     lua_settop(L, 2);
     array_store_element(L, 2, dtype, element);
+    if (dtype == DTYPE_FLOAT32)
+      memcpy(element, &(float){round_up(lua_tonumber(L, 2))}, sizeof(float));
     int64_t found = 0;
     search(sorted, element, &found, 1);
     lua_pushinteger(L, found);
     return 1;
   }
-  values = bulk_check_source(L, 2, dtype);
+  values = check_sought(L, dtype);
   Layout layout = values->layout;
   layout.dtype = DTYPE_INT64;
   search(sorted, values->data, array_new(L, &layout)->data, values->count);

@@ -145,6 +145,16 @@ static const Array *push_filled_row(lua_State *L, int argument, Dtype dtype, siz
   return row;
 }
 
+/* For a complex array, a list of numbers is {re, im}. At another length it must not pass for real
+ * values, since those would change their meaning whenever there were two. */
+static void refuse_list_of_reals(lua_State *L, int argument, Dtype dtype) {
+  if (!dtype_is_complex(dtype) || !lua_istable(L, argument)) return;
+  if (lua_rawgeti(L, argument, 1) == LUA_TNUMBER)
+    luaL_error(L, "put takes a list of numbers as one complex element, {re, im}; for several, "
+                  "give an array, or {{re, im}, ...}");
+  lua_pop(L, 1);
+}
+
 Put rows_check_put(lua_State *L) {
   const Array *target = array_check(L, 1);
   const Layout *layout = &target->layout;
@@ -154,10 +164,12 @@ Put rows_check_put(lua_State *L) {
              .width = row_bytes / dtype_size(layout->dtype), .row_bytes = row_bytes};
   const Array *values = push_filled_row(L, 3, layout->dtype, put.width);
   if (!values) {
+    refuse_list_of_reals(L, 3, layout->dtype);
     values = bulk_apart_from(L, bulk_check_source(L, 3, layout->dtype), target);
     Layout rows = join_axes(L, &indices->layout, layout, 1);
     Layout row = join_axes(L, &(Layout){0}, layout, 1);
-    put.step = layout_equal(&values->layout, &rows);
+    bool has_no_rows = indices->count == 0 && values->layout.shape[0] == 0;
+    put.step = has_no_rows || layout_equal(&values->layout, &rows);
     if (!put.step && !layout_equal(&values->layout, &row))
       luaL_error(L, "put needs a number, one row, or a row for each index, which is %s, not %s",
                  array_describe(L, &rows), array_describe(L, &values->layout));

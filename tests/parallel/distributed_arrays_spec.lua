@@ -47,6 +47,13 @@ describe("a route", function()
     end
   end)
 
+  it("keeps the sign of a zero, and an infinite factor", function()
+    local own = world:route(1, { world.rank + 1 })
+    same(-math.huge, 1 / own:put(mpi.array("float64", { -0.0 }), -0.0, mpi.SUM)[1])
+    same({ math.huge, math.huge },
+      own:put(mpi.array("complex128", { { 1, 1 } }), math.huge, mpi.PROD)[1])
+  end)
+
   several("moves a row once, however often it is wanted", function()
     local repeats = world:route(1, mpi.zeros("int32", 500):fill(1))
     local owned, sent = mpi.zeros("float64", 1, 100), mpi.stats().bytes

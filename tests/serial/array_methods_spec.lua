@@ -230,6 +230,13 @@ describe("take and put", function()
     same({ 3, 5, 4 }, a:totable())
     same({ 3, 3, 5 }, a:put({ 2, 3 }, a:slice(1, 2)):totable())
     same({ 7, 3, 8 }, a:put({ 1, 3 }, { 7, 8 }):totable())
+    same(mpi.zeros("int8", 3, 2), mpi.zeros("int8", 3, 2):put({}, {}))
+  end)
+
+  it("read a list of numbers as one complex element, whatever its length", function()
+    local a = mpi.zeros("complex128", 3)
+    same({ 3.0, 4.0 }, a:put({ 1, 2 }, { 3, 4 })[2])
+    raises(function() a:put({ 1, 2, 3 }, { 3, 4, 5 }) end, "{re, im}")
   end)
 
   it("change nothing when they fail", function()
@@ -317,6 +324,12 @@ describe("sorting", function()
     same({ 1, 2, 4, 4 },
       { a:searchsorted(0), a:searchsorted(2), a:searchsorted(3), a:searchsorted(NAN) })
     same({ 3, 4 }, count("int8", 3):searchsorted({ 3, 100 }):totable())
+  end)
+
+  it("finds no float32 that is less than the value", function()
+    local a = mpi.array("float32", { 0.7, 1 << 24 })
+    same({ 2, 1 }, { a:searchsorted(0.7), a:searchsorted(a[1]) })
+    same({ 2, 3 }, a:searchsorted({ 0.7, (1 << 24) + 1 }):totable())
   end)
 
   it("refuses what has no order, and arguments that it would drop", function()
