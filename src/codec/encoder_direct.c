@@ -166,7 +166,7 @@ static bool write_pairs(Encoder *encoder, EncoderFrame *frame, const RawTable *t
     if (nodes - index > (size_t)2 * LOOKAHEAD)
       __builtin_prefetch(node[(size_t)2 * LOOKAHEAD].key.string);
     if (cell_type(node->value_tag) == LUA_TNIL) continue;
-    frame->index = (lua_Integer)(cells + index);
+    frame->index = (lua_Integer)cells + (lua_Integer)index;
     if (!put_pair(encoder, frame, node_key(node), node_value(node))) return false;
   }
   return true;

@@ -105,6 +105,7 @@ end
 ---@param statement mpilua.PromptStatement
 ---@return mpilua.PromptOutcome
 return function(native, world, private, statement)
+  native.take_hint("") -- the names that Tab has tried are no near misses of the user's
   local outcome, results = {}, nil
   local function note(raised)
     if not outcome.frames then outcome.frames, outcome.follows = user_frames(), native.doomed() end
