@@ -87,8 +87,12 @@ static void fold_slab(void *context, const char *slab, size_t length, size_t inn
   if (rows == 0) rows = 1;
   Batch batch;
   char *partial = rows > 1 ? batch.bytes : out;
-  cast_elements(fold->to, partial, fold->from, slab, rows * inner);
-  for (size_t done = rows; done < length; done += rows) {
+  bool starts_with_pair = fold->from == fold->to && length >= 2 * rows;
+  if (starts_with_pair)
+    fold->combine(partial, slab, slab + rows * row_bytes, rows * inner);
+  else
+    cast_elements(fold->to, partial, fold->from, slab, rows * inner);
+  for (size_t done = starts_with_pair ? 2 * rows : rows; done < length; done += rows) {
     size_t count = (length - done < rows ? length - done : rows) * inner;
     fold->take_in(partial, partial, slab + done * inner * dtype_size(fold->from), count);
   }

@@ -22,7 +22,8 @@ local function element_at(values, position)
 end
 
 local function list_kind(less)
-  return { less = less, key = element_at, slice = list.slice, join = list.join, sort = list.sort }
+  return { less = less, key = element_at, slice = list.slice, join = list.join, sort = list.sort,
+    sorts_in_place = true }
 end
 
 local function array_kind(model)

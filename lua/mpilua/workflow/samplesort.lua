@@ -16,7 +16,8 @@ local FEWEST_SAMPLES, MOST_SAMPLES = 4, 64
 ---@field less fun(a: any, b: any): any on keys
 ---@field slice fun(values: any, first: integer, last: integer): any
 ---@field join fun(parts: any[]): any a new sequence; may empty `parts`
----@field sort fun(values: any, less: function): any may change `values`
+---@field sort fun(values: any, less: function): any
+---@field sorts_in_place? boolean
 
 local function join_in_rank_order(parts, kind)
   local positions, ordered = {}, {}
@@ -53,7 +54,7 @@ local function even_out(comm, values, kind, total)
 end
 
 local function sorted_copy(values, kind)
-  return kind.sort(kind.join({ values }), kind.less)
+  return kind.sort(kind.sorts_in_place and kind.join({ values }) or values, kind.less)
 end
 
 -- Ranks start at different points of the stride; else like data would give them like samples.
