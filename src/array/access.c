@@ -1,4 +1,4 @@
-/* Indexing, properties and views. */
+/* Indexing, properties and views. binding/elements.c takes a short cut for single elements. */
 #include <string.h>
 
 #include "array/advice.h"
@@ -58,9 +58,8 @@ static int index_by_name(lua_State *L, const Array *array) {
   return 1;
 }
 
-/* Scripts cannot reach the metatable, so only Lua calls these two, and with an array. */
 static int access_index(lua_State *L) {
-  const Array *array = lua_touserdata(L, 1);
+  const Array *array = array_check(L, 1);
   int whole = lua_isinteger(L, 2);
   if (!whole && lua_type(L, 2) == LUA_TSTRING) return index_by_name(L, array);
   lua_Integer index = whole ? lua_tointeger(L, 2) : check_index(L, 2);
@@ -75,7 +74,7 @@ static int access_index(lua_State *L) {
 }
 
 static int access_newindex(lua_State *L) {
-  const Array *array = lua_touserdata(L, 1);
+  const Array *array = array_check(L, 1);
   size_t position = check_position(L, 2, array, 0);
   if (array->layout.axes == 1) {
     array_store_element(L, 3, array->layout.dtype, element_at(array, position));

@@ -14,16 +14,14 @@ enum { LARGEST_INLINE = 32 << 10, ALIGNMENT = 32 };
 
 static const char metatable_key;
 
-/* The metatable in the state that opened the module last, for as long as that state lives. It saves
- * array_test a look into the registry. */
-static const void *_Atomic known_metatable;
+const void *_Atomic array_known_metatable;
 
 Array *array_test(lua_State *L, int index) {
   Array *array = lua_touserdata(L, index);
   if (!array || !lua_getmetatable(L, index)) return NULL;
   const void *metatable = lua_topointer(L, -1);
   lua_pop(L, 1);
-  if (metatable == known_metatable) return array;
+  if (metatable == array_known_metatable) return array;
   lua_rawgetp(L, LUA_REGISTRYINDEX, &metatable_key);
   bool same = metatable == lua_topointer(L, -1);
   lua_pop(L, 1);
@@ -38,7 +36,7 @@ Array *array_check(lua_State *L, int argument) {
 
 static int forget_metatable(lua_State *L) {
   const void *metatable = lua_topointer(L, 1);
-  atomic_compare_exchange_strong(&known_metatable, &metatable, NULL);
+  atomic_compare_exchange_strong(&array_known_metatable, &metatable, NULL);
   return 0;
 }
 
@@ -53,7 +51,7 @@ bool array_new_metatable(lua_State *L) {
   lua_setmetatable(L, -2);
   lua_pushvalue(L, -1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &metatable_key);
-  known_metatable = lua_topointer(L, -1);
+  array_known_metatable = lua_topointer(L, -1);
   return true;
 }
 

@@ -13,6 +13,10 @@ typedef struct {
   Layout layout;
 } Array;
 
+/* The metatable of arrays in the state that opened the module last, for as long as that state
+ * lives. It saves a look into the registry. */
+extern const void *_Atomic array_known_metatable;
+
 /* NULL if the value is no array. Never raises and never allocates. */
 Array *array_test(lua_State *L, int index);
 Array *array_check(lua_State *L, int argument);

@@ -6,6 +6,7 @@
 #include "array/array.h"
 #include "base/partition.h"
 #include "base/schedule.h"
+#include "binding/elements.h"
 #include "codec/codec.h"
 #include "operator/operator.h"
 #include "text/text.h"
@@ -111,6 +112,7 @@ void serial_push(lua_State *L) {
   lua_setfield(L, -2, "internal");
   array_open(L);
   codec_open(L);
+  elements_open(L);
   operator_open(L);
   text_open(L);
   workflow_open(L);

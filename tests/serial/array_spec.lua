@@ -202,3 +202,29 @@ describe("tostring", function()
     assert.is_true(#tostring(mpi.zeros("int8", 1 << 30, 1 << 30, 0)) < 1000)
   end)
 end)
+
+it("single elements behave the same with and without Lua's private layout", function()
+  local use_internals = require("mpilua.serial").internal.use_internals
+  local function outcomes()
+    local seen = {}
+    for _, dtype in ipairs { "float64", "int64", "int8", "complex64" } do
+      local m = mpi.sequence(dtype, 1, 6):reshape(2, 3)
+      for _, a in ipairs { m, m[2], m[1]:copy() } do
+        for _, x in ipairs { 0, 1, 2, 3, 4, -1, 2.0, 2.5, 1 << 63, "1", "got", io.stdout } do
+          for _, f in ipairs {
+            function() return a[x] end, function() a[x] = x end, function() a[1] = x end,
+            function() return a:get(x) end, function() return a:get(2, x) end,
+            function() a:set(x, 7) end, function() a:set(x, 3, x) end,
+            function() return a.get(x, 1) end, function() a.set(x, 1, 1) end, a.get, a.set,
+          } do seen[#seen + 1] = { { pcall(f) }, a:copy() } end
+        end
+      end
+    end
+    return seen
+  end
+  local was_direct, direct = use_internals(), outcomes()
+  use_internals(false)
+  local ordinary = outcomes()
+  use_internals(was_direct)
+  same(ordinary, direct)
+end)
