@@ -9,7 +9,14 @@ local ops = {} ---@diagnostic disable-line: missing-fields
 
 -- An operator's caller is mostly a collective, which adds the place itself.
 local function fail(name, cause)
-  error(("ops.%s: %s"):format(name, cause), 0)
+  local own, level = debug.getinfo(1, "S").source, 1
+  local caller
+  repeat
+    level = level + 1
+    caller = debug.getinfo(level, "S")
+  until not caller or caller.source ~= own
+  local is_script = caller and not caller.source:find("^=%[mpilua")
+  error(("ops.%s: %s"):format(name, cause), is_script and level or 0)
 end
 
 local function expect(name, what, value, fits)

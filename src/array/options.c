@@ -74,14 +74,22 @@ bool options_given(lua_State *L, int index) {
   return named;
 }
 
+static bool is_users(lua_State *L, lua_Debug *frame) {
+  lua_getinfo(L, "Sl", frame);
+  return frame->currentline > 0 &&
+         strncmp(frame->source, own_chunk_prefix, sizeof own_chunk_prefix - 1) != 0;
+}
+
 /* Finds the innermost running function that is the user's. */
 static bool find_users(lua_State *L, lua_Debug *frame) {
-  for (int level = 0; lua_getstack(L, level, frame); level++) {
-    lua_getinfo(L, "Sl", frame);
-    bool is_own = strncmp(frame->source, own_chunk_prefix, sizeof own_chunk_prefix - 1) == 0;
-    if (frame->currentline > 0 && !is_own) return true;
-  }
+  for (int level = 0; lua_getstack(L, level, frame); level++)
+    if (is_users(L, frame)) return true;
   return false;
+}
+
+bool options_is_called_by_user(lua_State *L) {
+  lua_Debug frame;
+  return lua_getstack(L, 1, &frame) && is_users(L, &frame);
 }
 
 const char *options_push_place(lua_State *L) {

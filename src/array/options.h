@@ -23,6 +23,8 @@ bool options_given(lua_State *L, int index);
 
 /* Pushes "file:line: " for the innermost running function that is the user's, or "". */
 const char *options_push_place(lua_State *L);
+/* Was the running function called by one of the user's, and not by C or by mpilua's own Lua? */
+bool options_is_called_by_user(lua_State *L);
 
 /* Gives Lua a warning, formatted as by lua_pushfstring, behind that place. It does so once for each
  * place and text. Raises only if memory runs out. */

@@ -92,18 +92,50 @@ bool codec_peek_array(const Payload *payload, Layout *layout, const void **eleme
   return bytes == payload_pieces(payload)->size;
 }
 
+/* Runs `job` on the first two values. Its errors give only a cause, to which a script that calls
+ * directly has its file and line added. */
+static int run_for_caller(lua_State *L, lua_CFunction job) {
+  lua_settop(L, 2);
+  lua_pushcfunction(L, job);
+  lua_insert(L, 1);
+  int status = lua_pcall(L, 2, 1, 0);
+  if (status == LUA_OK) return 1;
+  if (status == LUA_ERRRUN && lua_type(L, -1) == LUA_TSTRING && options_is_called_by_user(L)) {
+    luaL_where(L, 1);
+    lua_insert(L, -2);
+    lua_concat(L, 2);
+  }
+  return lua_error(L);
+}
+
+static int copy_first(lua_State *L) {
+  codec_copy(L, 1);
+  return 1;
+}
+
+static int encode_first(lua_State *L) {
+  call_with_payload(L, encode_job, 1);
+  return 1;
+}
+
+/* (string, is_trusted) */
+static int decode_first(lua_State *L) {
+  size_t size = 0;
+  const char *data = lua_tolstring(L, 1, &size);
+  stored_decode(L, data, size, lua_toboolean(L, 2));
+  return 1;
+}
+
 /* mpi.copy(value) -> value */
 static int lua_copy_value(lua_State *L) {
   luaL_checkany(L, 1);
-  codec_copy(L, 1);
-  return 1;
+  return run_for_caller(L, copy_first);
 }
 
 /* mpi.encode(value) -> string */
 static int lua_encode(lua_State *L) {
   luaL_checkany(L, 1);
-  call_with_payload(L, encode_job, 1);
-  return 1;
+  return run_for_caller(L, encode_first);
 }
 
 static bool check_trust(lua_State *L, int argument) {
@@ -119,10 +151,10 @@ static bool check_trust(lua_State *L, int argument) {
 /* mpi.decode(string [, options]) -> value */
 static int lua_decode(lua_State *L) {
   luaL_checktype(L, 1, LUA_TSTRING);
-  size_t size = 0;
-  const char *data = lua_tolstring(L, 1, &size);
-  stored_decode(L, data, size, check_trust(L, 2));
-  return 1;
+  bool is_trusted = check_trust(L, 2);
+  lua_settop(L, 1);
+  lua_pushboolean(L, is_trusted);
+  return run_for_caller(L, decode_first);
 }
 
 /* checksum(string [, running]) -> integer */

@@ -212,3 +212,13 @@ describe("decoding many tables", function()
     assert.is_false(collectgarbage "isrunning")
   end)
 end)
+
+it("an error of a direct call has its file and line", function()
+  local ops = require "mpilua.ops"
+  for _, call in ipairs { "mpi.copy(thread)", "mpi.encode(thread)", "mpi.decode('x')",
+    "ops.concat(1, {})", "ops.moments(1, 2)" } do
+    local chunk = load("local mpi, ops, thread = ...\nlocal _ = " .. call, "=job")
+    local _, message = pcall(chunk, mpi, ops, coroutine.create(print))
+    expect.same("job:2: ", message:sub(1, 7), call)
+  end
+end)
