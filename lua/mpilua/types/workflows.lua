@@ -13,6 +13,6 @@ function Comm:reduce_by_key(map, op) end
 ---This rank's block, as by `mpi.partition`, of all ranks' values, stably sorted.
 ---@generic T: any[]|mpilua.Array
 ---@param values T A list, or an array of elements or rows.
----@param less? fun(a: any, b: any): any Whether `a` goes before `b`; by default `<`, with NaN last.
+---@param less? mpilua.SortOptions|fun(a: any, b: any): any Whether `a` goes first; by default `<`.
 ---@return T
 function Comm:sort(values, less) end
