@@ -10,35 +10,15 @@
 #include "base/simd.h"
 #include "codec/internals.h"
 
-enum { CELL_USERDATA = LUA_TUSERDATA | CELL_COLLECTABLE, CELL_C_FUNCTION = LUA_TFUNCTION | 16 };
-
-/* Its memory follows at once or, if it has user values, after a link and those. */
-typedef struct {
-  void *next;
-  uint8_t type, marked;
-  unsigned short value_count;
-  size_t size;
-  const void *metatable;
-} RawUserdata;
-
 static struct { lua_CFunction index, newindex, get, set; } ordinary;
-
-static inline const RawUserdata *userdata_in(const Cell *cell) {
-  return (const void *)cell->word.table;
-}
-
-static inline const Array *memory_of(const RawUserdata *userdata) {
-  size_t values = userdata->value_count;
-  return (const void *)((const char *)(userdata + 1) +
-                        (values ? sizeof(void *) + values * sizeof(Cell) : 0));
-}
 
 /* NULL if the cell holds no array, or one of another Lua state. */
 static inline const Array *array_in(const Cell *cell) {
   if (cell->tag != CELL_USERDATA) return NULL;
-  const RawUserdata *userdata = userdata_in(cell);
-  return userdata->metatable && userdata->metatable == array_known_metatable ? memory_of(userdata)
-                                                                             : NULL;
+  const RawUserdata *userdata = cell->word.userdata;
+  return userdata->metatable && userdata->metatable == array_known_metatable
+             ? raw_userdata_memory(userdata)
+             : NULL;
 }
 
 /* The array is in the first cell, and an index for each of its `axes` in the next. Returns it and
@@ -132,7 +112,8 @@ static bool is_seen_rightly(lua_State *L, const Array *array) {
   return array_in(internals_stack(L, -1)) == array;
 }
 
-/* Tries what is assumed here beyond codec/internals.h, on both kinds of array, and leaves one. */
+/* Tries the parts of codec/internals.h that only this file uses, on both kinds of array, and leaves
+ * one. */
 static bool knows_layout(lua_State *L) {
   lua_pushcfunction(L, get);
   const Cell *function = internals_stack(L, -1);

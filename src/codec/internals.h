@@ -27,6 +27,8 @@ enum {
   CELL_COLLECTABLE = 64,
   CELL_SHORT_STRING = LUA_TSTRING | CELL_COLLECTABLE,
   CELL_TABLE = LUA_TTABLE | CELL_COLLECTABLE,
+  CELL_USERDATA = LUA_TUSERDATA | CELL_COLLECTABLE,
+  CELL_C_FUNCTION = LUA_TFUNCTION | 16,
   CELL_EMPTY = 16
 };
 
@@ -38,10 +40,21 @@ typedef struct {
   char text[];
 } RawString;
 
+/* Its memory follows at once or, if it has user values, after a link and those.
+ * binding/elements.c tries this, and the tag of a C function. */
+typedef struct {
+  void *next;
+  uint8_t type, marked;
+  unsigned short value_count;
+  size_t size;
+  const void *metatable;
+} RawUserdata;
+
 typedef union {
   uint64_t bits;
   RawString *string;
   struct RawTable *table;
+  RawUserdata *userdata;
 } Word;
 
 /* A value. Copy one field by field: in a node and on the stack, its padding is in use. */
@@ -103,6 +116,11 @@ static inline void internals_push(lua_State *L, Cell value) {
 
 static inline void internals_pop(lua_State *L, int count) {
   ((RawThread *)(void *)L)->top -= count;
+}
+
+static inline const void *raw_userdata_memory(const RawUserdata *userdata) {
+  size_t values = userdata->value_count;
+  return (const char *)(userdata + 1) + (values ? sizeof(void *) + values * sizeof(Cell) : 0);
 }
 
 static inline bool raw_table_is_black(const RawTable *table) {
