@@ -19,6 +19,13 @@ function arguments.cause(err)
   return (err:gsub("^%[mpilua[%w_.]*%]:%d+: ", ""))
 end
 
+---Whether a function, as `debug.getinfo` describes it with "S", is of mpilua's own Lua code.
+---@param info debuginfo
+---@return boolean
+function arguments.is_own_code(info)
+  return info.source:find("^=%[mpilua") ~= nil
+end
+
 local function is_whole(value)
   return type(value) == "number" and math.tointeger(value) ~= nil
 end

@@ -15,7 +15,7 @@ local function fail(name, cause)
     level = level + 1
     caller = debug.getinfo(level, "S")
   until not caller or caller.source ~= own
-  local is_script = caller and not caller.source:find("^=%[mpilua")
+  local is_script = caller and not arguments.is_own_code(caller)
   error(("ops.%s: %s"):format(name, cause), is_script and level or 0)
 end
 

@@ -1,4 +1,5 @@
 -- Runs one statement on this rank, in step with the others, and describes how that went.
+local arguments = require "mpilua.arguments"
 local lab = require "mpilua.lab"
 local mpi = require "mpilua"
 local reload = require "mpilua.prompt.reload"
@@ -32,7 +33,7 @@ local function user_frames()
   for level = 1, MOST_LEVELS do
     local info = debug.getinfo(level, "Sl")
     if not info or #frames == MOST_FRAMES then break end
-    if info.currentline > 0 and not info.source:find("^=%[mpilua") then
+    if info.currentline > 0 and not arguments.is_own_code(info) then
       local frame = info.short_src .. ":" .. info.currentline
       if frame ~= frames[#frames] then frames[#frames + 1] = frame end
     end

@@ -1,6 +1,8 @@
 -- Finds the text behind the user's functions, for :help and :edit. All typed statements have the
 -- chunk name "stdin", so each is compiled with its number after that name and a zero byte, where
 -- error messages do not show it and debug.getinfo does.
+local arguments = require "mpilua.arguments"
+
 local sources = {}
 
 ---@class (exact) mpilua.PromptDefinition
@@ -58,7 +60,7 @@ end
 ---@return boolean
 function sources.is_own_function(value)
   local info = type(value) == "function" and debug.getinfo(value, "S")
-  return info and info.what ~= "C" and not info.source:find("^=%[mpilua")
+  return info and info.what ~= "C" and not arguments.is_own_code(info)
 end
 
 local function excerpt(text, first, last)

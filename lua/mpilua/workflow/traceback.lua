@@ -1,5 +1,6 @@
 -- The traceback of the user's function that a workflow calls: down to that call, and without
 -- mpilua's own frames. debug.traceback would go on below it, and leave out the middle instead.
+local arguments = require "mpilua.arguments"
 local watch = require("mpilua.serial").internal.watch
 
 local MOST_FRAMES, MOST_LEVELS = 20, 200
@@ -14,7 +15,7 @@ local function describe(frame)
 end
 
 local function is_ours(frame)
-  return frame ~= nil and frame.source:find("^=%[mpilua") ~= nil
+  return frame ~= nil and arguments.is_own_code(frame)
 end
 
 ---To be called by the message handler of an `xpcall` or a `watch`.
