@@ -30,8 +30,8 @@ void codec_decode(lua_State *L, Payload *payload) {
                            .trusted = true});
 }
 
-/* Pushes the result of job(value, payload), and frees the payload whether or not that raises. */
-static void call_with_payload(lua_State *L, lua_CFunction job, int index) {
+/* Pushes the result or the error of job(value, payload), and frees the payload. */
+static int try_with_payload(lua_State *L, lua_CFunction job, int index) {
   Payload payload = {0};
   index = lua_absindex(L, index);
   luaL_checkstack(L, 3, NULL);
@@ -40,7 +40,7 @@ static void call_with_payload(lua_State *L, lua_CFunction job, int index) {
   lua_pushlightuserdata(L, &payload);
   int status = lua_pcall(L, 2, 1, 0);
   payload_free(&payload);
-  if (status != LUA_OK) lua_error(L);
+  return status;
 }
 
 static int copy_job(lua_State *L) {
@@ -59,8 +59,8 @@ void codec_copy(lua_State *L, int index) {
   int type = lua_type(L, index);
   if (scalar_is(type) || type == LUA_TSTRING)
     lua_pushvalue(L, index);
-  else if (!copier_push(L, index))
-    call_with_payload(L, copy_job, index);
+  else if (!copier_push(L, index) && try_with_payload(L, copy_job, index) != LUA_OK)
+    lua_error(L);
 }
 
 bool codec_encode_scalar(lua_State *L, int index, Payload *payload) {
@@ -92,13 +92,9 @@ bool codec_peek_array(const Payload *payload, Layout *layout, const void **eleme
   return bytes == payload_pieces(payload)->size;
 }
 
-/* Runs `job` on the first two values. Its errors give only a cause, to which a script that calls
- * directly has its file and line added. */
-static int run_for_caller(lua_State *L, lua_CFunction job) {
-  lua_settop(L, 2);
-  lua_pushcfunction(L, job);
-  lua_insert(L, 1);
-  int status = lua_pcall(L, 2, 1, 0);
+/* Returns the result of a protected call, or raises its error. That gives only a cause, to which a
+ * script that calls directly has its file and line added. */
+static int finish_for_caller(lua_State *L, int status) {
   if (status == LUA_OK) return 1;
   if (status == LUA_ERRRUN && lua_type(L, -1) == LUA_TSTRING && options_is_called_by_user(L)) {
     luaL_where(L, 1);
@@ -108,13 +104,16 @@ static int run_for_caller(lua_State *L, lua_CFunction job) {
   return lua_error(L);
 }
 
-static int copy_first(lua_State *L) {
-  codec_copy(L, 1);
-  return 1;
+/* Runs `job` on the first two values. */
+static int run_for_caller(lua_State *L, lua_CFunction job) {
+  lua_settop(L, 2);
+  lua_pushcfunction(L, job);
+  lua_insert(L, 1);
+  return finish_for_caller(L, lua_pcall(L, 2, 1, 0));
 }
 
-static int encode_first(lua_State *L) {
-  call_with_payload(L, encode_job, 1);
+static int copy_first(lua_State *L) {
+  codec_copy(L, 1);
   return 1;
 }
 
@@ -135,7 +134,7 @@ static int lua_copy_value(lua_State *L) {
 /* mpi.encode(value) -> string */
 static int lua_encode(lua_State *L) {
   luaL_checkany(L, 1);
-  return run_for_caller(L, encode_first);
+  return finish_for_caller(L, try_with_payload(L, encode_job, 1));
 }
 
 static bool check_trust(lua_State *L, int argument) {

@@ -1,7 +1,6 @@
 #include "codec/copier.h"
 
 #include <lauxlib.h>
-#include <limits.h>
 #include <string.h>
 
 #include "array/array.h"
@@ -18,7 +17,6 @@ typedef struct {
 
 typedef struct {
   lua_State *L;
-  uint64_t registered;       /* as from names_push_registrations */
   const RawTable *metatable; /* the last that was found to be shared */
   Seen copies;               /* the `offset` of an original is the address of its copy */
   Buffer unfinished;
@@ -30,7 +28,7 @@ static bool is_shared(uint8_t tag) {
 }
 
 static bool is_registered(const Copier *copier, int entry) {
-  return copier->registered & names_bit(lua_topointer(copier->L, -1)) &&
+  return names_may_have(internals_stack(copier->L, -1)->word.table) &&
          names_has(copier->L, -1, entry);
 }
 
@@ -69,39 +67,22 @@ static Children find_children(const RawTable *table) {
   return children;
 }
 
-/* Making it can run the collector, which may blacken it, or a finalizer that resizes the original.
- */
-static RawTable *push_blank_like(lua_State *L, const RawTable *original) {
-  for (int attempt = 0; attempt < 2; attempt++) {
-    size_t cells = raw_table_cell_count(original), nodes = raw_table_node_count(original);
-    if (cells > INT_MAX) return NULL;
-    lua_createtable(L, (int)cells, (int)nodes);
-    RawTable *blank = internals_stack(L, -1)->word.table;
-    if (!raw_table_is_black(blank) && cells == raw_table_cell_count(original) &&
-        nodes == raw_table_node_count(original))
-      return blank;
-    internals_pop(L, 1);
-  }
-  return NULL;
-}
-
 /* Replaces the table on top by a shallow copy. NULL if that will not do. */
 static RawTable *copy_shallowly(Copier *copier) {
   lua_State *L = copier->L;
   const RawTable *original = internals_stack(L, -1)->word.table;
   RawTable *metatable = original->metatable;
   if (metatable && !shares_metatable(copier, metatable)) return NULL;
-  RawTable *copy = push_blank_like(L, original);
+  size_t nodes = raw_table_node_count(original);
+  RawTable *copy = raw_table_new(internals_state(L), raw_table_cell_count(original), nodes);
   if (!copy || original->metatable != metatable) return NULL;
-  size_t nodes = raw_table_node_count(copy);
   if (copy->limit) memcpy(copy->cells, original->cells, copy->limit * sizeof(Cell));
   if (nodes) {
     memcpy(copy->nodes, original->nodes, nodes * sizeof(Node));
     copy->last_free = copy->nodes + (original->last_free - original->nodes);
   }
   copy->metatable = metatable;
-  raw_table_note_new_keys(copy);
-  lua_replace(L, -2);
+  internals_stack(L, -1)->word.table = copy;
   return copy;
 }
 
@@ -191,17 +172,19 @@ static bool copy_children(Copier *copier, int original) {
 }
 
 bool copier_push(lua_State *L, int index) {
-  int top = lua_gettop(L);
-  index = lua_absindex(L, index);
   luaL_checkstack(L, LUA_MINSTACK / 2, NULL);
-  const Array *array = array_test(L, index);
-  if (array) return array_copy_as(L, array, array->layout.dtype);
-  if (!internals_are_known || !lua_istable(L, index)) return false;
+  if (!lua_istable(L, index)) {
+    const Array *array = array_test(L, index);
+    return array && array_copy_as(L, array, array->layout.dtype);
+  }
+  if (!internals_are_known) return false;
+  internals_collect_if_due(L);
+  int top = lua_gettop(L);
+  if (index < 0) index = lua_absindex(L, index);
   Copier copier; /* not zeroed: clearing its map would show in the cost of a small value */
   copier.L = L;
-  copier.registered = names_push_registrations(L);
   copier.metatable = NULL;
-  lua_copy(L, index, -1);
+  lua_pushvalue(L, index);
   RawTable *copy = is_registered(&copier, NAMES_NAME) ? NULL : copy_shallowly(&copier);
   Children children = copy ? find_children(copy) : CHILDREN_AS_KEYS;
   if (children == CHILDREN_NONE || (children == CHILDREN_SOME && copy_children(&copier, index)))

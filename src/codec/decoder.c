@@ -4,7 +4,6 @@
 
 #include <lauxlib.h>
 
-#include "codec/internals.h"
 #include "codec/names.h"
 #include "codec/scalar.h"
 
@@ -20,14 +19,6 @@ typedef enum {
   READING_STAND_IN,
   READING_NOTHING
 } Reading;
-
-/* Field names are referred to again and again. The table of shared values keeps them alive. */
-enum { REFERENTS = 128 };
-
-typedef struct Referent {
-  size_t offset;
-  Cell value;
-} Referent;
 
 struct DecoderFrame {
   Reading reading;
@@ -56,7 +47,7 @@ static void share_top(Decoder *decoder, size_t offset) {
   int shared = decoder_own_table(decoder, DECODER_SHARED);
   lua_pushvalue(decoder->L, -1);
   lua_rawseti(decoder->L, shared, (lua_Integer)offset);
-  for (int i = 0; !decoder->has_shared && i < REFERENTS; i++)
+  for (int i = 0; !decoder->has_shared && i < DECODER_REFERENTS; i++)
     decoder->referents[i].offset = SIZE_MAX;
   decoder->has_shared = true;
 }
@@ -64,7 +55,7 @@ static void share_top(Decoder *decoder, size_t offset) {
 static inline lua_Integer push_referent(Decoder *decoder) {
   size_t offset = decoder_take_count(decoder);
   bool may_exist = decoder->has_shared && offset <= LUA_MAXINTEGER;
-  Referent *cached = &decoder->referents[offset % REFERENTS];
+  Referent *cached = &decoder->referents[offset % DECODER_REFERENTS];
   if (may_exist && cached->offset == offset) {
     internals_push(decoder->L, cached->value);
     return (lua_Integer)offset;
@@ -124,7 +115,7 @@ __attribute__((always_inline)) static inline bool read_value(Decoder *decoder) {
   if (available == 0) return read_object(decoder);
   size_t length = (size_t)*in - TAG_SHORT_STRING;
   if (length <= FORMAT_LONGEST_SHORT_STRING) {
-    lua_pushlstring(decoder->L, (const char *)decoder_take(decoder, 1 + length) + 1, length);
+    internals_push_string(decoder->L, (const char *)decoder_take(decoder, 1 + length) + 1, length);
   } else if (*in == TAG_REFERENCE) {
     decoder->source.cursor++;
     push_referent(decoder);
@@ -188,29 +179,13 @@ static inline void deliver(Decoder *decoder, DecoderFrame *frame) {
   }
 }
 
-/* Lists of numbers are so common that they get a loop with its state in registers. */
-static void read_numbers(Decoder *decoder, DecoderFrame *frame) {
-  const RawTable *table = internals_stack(decoder->L, -1)->word.table;
-  const unsigned char *in = decoder->source.cursor, *end = decoder->source.end;
-  Cell *cells = table->cells;
-  lua_Integer index = frame->index,
-              length = frame->length < table->limit ? frame->length : table->limit;
-  for (size_t size = 0; index < length && in < end; in += size, index++) {
-    uint64_t bits = 0;
-    size = scalar_read_number(in, (size_t)(end - in), &bits);
-    if (size == 0) break;
-    cell_set(&cells[index], (Cell){{bits}, *in == TAG_FLOAT ? CELL_FLOAT : CELL_INTEGER});
-  }
-  decoder->source.cursor = in;
-  frame->index = index;
-}
-
 /* These read on in a container, and return false as soon as a child has opened a frame. */
 static bool read_list(Decoder *decoder, DecoderFrame *frame) {
   while (frame->index < frame->length) {
+    if (decoder->is_direct) frame->index = decoder_fill_list(decoder, frame->index, frame->length);
+    if (frame->index == frame->length) break;
     if (!read_value(decoder)) return false;
     store_entry(decoder, frame);
-    if (decoder->is_direct) read_numbers(decoder, frame);
   }
   frame->reading = READING_KEY;
   return true;
@@ -225,14 +200,15 @@ static inline bool take_end(Decoder *decoder, DecoderFrame *frame) {
 }
 
 static bool read_pairs(Decoder *decoder, DecoderFrame *frame) {
-  while (!take_end(decoder, frame)) {
-    if (!read_value(decoder)) return false;
+  for (;;) {
+    bool has_key = decoder->is_direct && decoder_fill_pairs(decoder);
+    if (!has_key && take_end(decoder, frame)) return true;
+    if (!has_key && !read_value(decoder)) return false;
     frame->reading = READING_VALUE;
     if (!read_value(decoder)) return false;
     store_pair(decoder);
     frame->reading = READING_KEY;
   }
-  return true;
 }
 
 static bool read_child(Decoder *decoder, DecoderFrame *frame) {
@@ -286,7 +262,7 @@ static void resume(Decoder *decoder, DecoderFrame *frame) {
 
 void decoder_run(lua_State *L, const Source *source) {
   DecoderFrame first_frames[FIRST_FRAMES];
-  Referent referents[REFERENTS];
+  Referent referents[DECODER_REFERENTS];
   Decoder decoder = {.L = L,
                      .source = *source,
                      .is_direct = internals_are_known,
@@ -296,11 +272,12 @@ void decoder_run(lua_State *L, const Source *source) {
                      .frames = first_frames,
                      .referents = referents};
   reserve_stack(L, FIRST_FRAMES);
+  if (decoder.is_direct) internals_collect_if_due(L);
   lua_settop(L, decoder.base + DECODER_OWN_SLOTS);
   read_value(&decoder);
   while (decoder.depth > 0) resume(&decoder, &decoder.frames[decoder.depth - 1]);
   if (decoder_available(&decoder) > 0) decoder_fail_as_damaged(&decoder, "bytes follow the value");
-  decoder_settle_metatables(&decoder);
+  if (decoder.unsettled) decoder_settle_metatables(&decoder);
   lua_copy(L, -1, decoder.base + 1);
   lua_settop(L, decoder.base + 1);
 }

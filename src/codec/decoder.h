@@ -1,6 +1,6 @@
-/* The decoder's state, shared by its walk (decoder.c), its tables (decoder_table.c) and what it
- * rebuilds in one step (decoder_leaf.c). It trusts no byte, and all its memory is the collector's.
- */
+/* The decoder's state, shared by its walk (decoder.c), its tables (decoder_table.c and
+ * decoder_direct.c) and what it rebuilds in one step (decoder_leaf.c). It trusts no byte, and all
+ * its memory is the collector's. */
 #ifndef MPILUA_CODEC_DECODER_H
 #define MPILUA_CODEC_DECODER_H
 
@@ -8,6 +8,7 @@
 
 #include "base/payload.h"
 #include "codec/format.h"
+#include "codec/internals.h"
 
 typedef struct {
   const unsigned char *start; /* from which references count */
@@ -26,6 +27,14 @@ enum {
   DECODER_OWN_SLOTS = DECODER_UNSETTLED
 };
 
+/* Field names are referred to again and again. The table of shared values keeps them alive. */
+enum { DECODER_REFERENTS = 128 };
+
+typedef struct {
+  size_t offset;
+  Cell value;
+} Referent;
+
 typedef struct DecoderFrame DecoderFrame;
 
 typedef struct {
@@ -33,7 +42,6 @@ typedef struct {
   Source source;
   size_t next_piece;
   size_t unclaimed; /* bytes that no table has yet claimed for its entries */
-  size_t tables;
   lua_Integer unsettled;
   bool is_direct; /* it fills tables through internals.h */
   bool has_shared;
@@ -42,7 +50,7 @@ typedef struct {
   int open_shared; /* frames that a reference may point at */
   int frame_capacity;
   DecoderFrame *frames;
-  struct Referent *referents; /* a cache, valid once it has shared values */
+  Referent *referents; /* a cache, valid once it has shared values */
 } Decoder;
 
 /* Pushes the one value that fills the source from its cursor to its end. */
@@ -53,6 +61,13 @@ lua_Integer decoder_push_table(Decoder *decoder);
 /* Pops a metatable and gives it to the table below. */
 void decoder_set_metatable(Decoder *decoder);
 void decoder_settle_metatables(Decoder *decoder);
+
+/* These read on in the table on top of the stack, directly, while they find leaves: scalars,
+ * strings and references in the cache. They leave all else to the walk, damaged input too. */
+/* Returns how many entries of the list are now done. */
+lua_Integer decoder_fill_list(Decoder *decoder, lua_Integer done, lua_Integer length);
+/* True if it has pushed a key, whose value is next. */
+bool decoder_fill_pairs(Decoder *decoder);
 
 /* Pushes a string, an array or a named value, whose tag has been read. */
 void decoder_push_leaf(Decoder *decoder, unsigned tag);
@@ -73,7 +88,7 @@ _Noreturn void decoder_fail_as_damaged(const Decoder *decoder, const char *what)
 static inline int decoder_own_table(Decoder *decoder, int which) {
   int slot = decoder->base + which;
   if (lua_isnil(decoder->L, slot)) {
-    lua_newtable(decoder->L);
+    internals_push_table(decoder->L, 0, 0);
     lua_replace(decoder->L, slot);
   }
   return slot;

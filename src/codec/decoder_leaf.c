@@ -28,7 +28,8 @@ static void require_trust(const Decoder *decoder, const char *what) {
 }
 
 static const char *push_bytes(Decoder *decoder, size_t size) {
-  return lua_pushlstring(decoder->L, (const char *)decoder_take(decoder, size), size);
+  internals_push_string(decoder->L, (const char *)decoder_take(decoder, size), size);
+  return lua_tostring(decoder->L, -1);
 }
 
 static const char *push_text(Decoder *decoder) {

@@ -1,24 +1,7 @@
 /* Making tables and giving them their metatables. */
-#include <limits.h>
-
 #include "codec/decoder.h"
 
-enum { LARGEST_PAIR_CLASS = 31, SAMPLE_TABLES = 256 };
-
-/* A collection in the middle of a large value walks all that has been built, frees none of it, and
- * promotes it to the old generation. So the collector is told now what the remaining tables should
- * take, does its work while they do not exist, and is then given that amount back. Every Lua 5.4
- * adds a step's size to the collector's debt, whatever its sign. */
-static void collect_ahead(const Decoder *decoder, size_t entries_per_table) {
-  enum { TABLE_BYTES = 128, ENTRY_BYTES = 24, LEAST_KIB = 64, MOST_KIB = 32768 };
-  double tables =
-      SAMPLE_TABLES * (double)decoder_available(decoder) / (double)decoder_position(decoder);
-  double kib = tables * (TABLE_BYTES + ENTRY_BYTES * (double)entries_per_table) / 1024;
-  if (kib < LEAST_KIB || lua_gc(decoder->L, LUA_GCISRUNNING) != 1) return;
-  int step = kib < MOST_KIB ? (int)kib : MOST_KIB;
-  lua_gc(decoder->L, LUA_GCSTEP, step);
-  lua_gc(decoder->L, LUA_GCSTEP, -step);
-}
+enum { LARGEST_PAIR_CLASS = 31 };
 
 /* Every entry takes at least a byte, and every pair two, that no other table can count. Holding the
  * claims of all tables together to that keeps the memory they get in proportion to the input. */
@@ -31,8 +14,7 @@ lua_Integer decoder_push_table(Decoder *decoder) {
   if (pair_class > LARGEST_PAIR_CLASS || length > limit || room > limit - length)
     decoder_fail_as_damaged(decoder, "a table claims more entries than there are bytes");
   decoder->unclaimed -= length + room;
-  if (++decoder->tables == SAMPLE_TABLES) collect_ahead(decoder, length + room);
-  lua_createtable(decoder->L, length < INT_MAX ? (int)length : INT_MAX, (int)room);
+  internals_push_table(decoder->L, length, room);
   return (lua_Integer)length;
 }
 

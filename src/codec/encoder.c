@@ -94,7 +94,7 @@ static int walk(lua_State *L) {
     lua_newtable(L);
     lua_replace(L, ENCODER_ANCHORS);
   }
-  encoder->registered = names_push_registrations(L);
+  encoder->has_names = names_push_registrations(L);
   lua_pushvalue(L, ENCODER_ROOT);
   encoder_put_top(encoder, encoder_put_object);
   while (encoder->depth > 0) {
@@ -152,6 +152,14 @@ void encoder_run(lua_State *L, int index, Payload *payload, size_t piece_thresho
   encoder.stored = stored;
   encoder.is_direct = internals_are_known && !stored;
   if (!lua_checkstack(L, 3)) encoder_fail_for_memory(&encoder);
+  if (encoder.is_direct) {
+    lua_pushvalue(L, index);
+    const Cell *root = internals_stack(L, -1);
+    if (root->tag == CELL_TABLE &&
+        encoder_write_small(encoder.head, root->word.table, encoder.longest_short_string))
+      return;
+    internals_pop(L, 1);
+  }
   index = lua_absindex(L, index);
   size_t start = payload->head.size;
   if (attempt(&encoder, index, false)) return;

@@ -55,7 +55,7 @@ typedef struct {
   bool is_direct; /* it reads tables through internals.h */
   bool anchoring;
   bool starting_over;
-  uint64_t registered; /* the names_bit of every registered value */
+  bool has_names; /* something is registered */
   lua_Integer anchors;
   int depth;
   int frame_capacity;
@@ -68,6 +68,10 @@ typedef struct {
 
 /* As codec_encode. It appends to the head, from whose start references count. */
 void encoder_run(lua_State *L, int index, Payload *payload, size_t piece_threshold, bool stored);
+
+/* Appends a small table of scalars and of strings up to `longest`, which needs no walk and cannot
+ * raise. False, having done nothing, for any other or if memory runs out. */
+bool encoder_write_small(Buffer *head, const struct RawTable *table, size_t longest);
 
 /* Opens a frame for the container on top of the stack, whose tag is the next byte to be written. */
 EncoderFrame *encoder_open(Encoder *encoder, Writing writing);

@@ -55,7 +55,7 @@ static bool has_only_leaves(const Encoder *encoder, const RawTable *table, size_
 /* Most tables are small and hold only leaves, and so need no frame. */
 static bool put_flat_table(Encoder *encoder, const RawTable *table) {
   size_t length = 0, pairs = 0;
-  if (table->metatable || encoder->anchoring || encoder->registered & names_bit(table) ||
+  if (table->metatable || encoder->anchoring || names_may_have(table) ||
       encoder->depth == FORMAT_MAX_DEPTH || encoder_is_inside_metatable(encoder) ||
       !has_only_leaves(encoder, table, &length))
     return false;
@@ -170,6 +170,37 @@ static bool write_pairs(Encoder *encoder, EncoderFrame *frame, const RawTable *t
     if (!put_pair(encoder, frame, node_key(node), node_value(node))) return false;
   }
   return true;
+}
+
+/* NULL for what is no leaf. */
+static inline unsigned char *write_small_leaf(unsigned char *out, Cell cell, size_t longest) {
+  if (cell.tag != CELL_SHORT_STRING) return is_scalar(cell) ? write_scalar(out, cell) : NULL;
+  size_t length = cell.word.string->length;
+  if (length > longest) return NULL;
+  *out = (unsigned char)(TAG_SHORT_STRING + length);
+  memcpy(out + 1, cell.word.string->text, length);
+  return out + 1 + length;
+}
+
+bool encoder_write_small(Buffer *head, const RawTable *table, size_t longest) {
+  enum { HEADER = 3, LEAF_BYTES = 1 + FORMAT_LONGEST_SHORT_STRING };
+  unsigned char bytes[HEADER + 2 * LARGEST_FLAT * LEAF_BYTES + 1], *out = bytes + HEADER;
+  size_t length = raw_table_cell_count(table), nodes = raw_table_node_count(table), pairs = 0;
+  if (table->metatable || length + nodes > LARGEST_FLAT || names_may_have(table)) return false;
+  while (length > 0 && cell_type(table->cells[length - 1].tag) == LUA_TNIL) length--;
+  for (size_t i = 0; out && i < length; i++) out = write_small_leaf(out, table->cells[i], longest);
+  for (const Node *node = table->nodes; out && node < table->nodes + nodes; node++) {
+    if (cell_type(node->value_tag) == LUA_TNIL) continue;
+    out = write_small_leaf(out, node_key(node), longest);
+    if (out) out = write_small_leaf(out, node_value(node), longest);
+    pairs++;
+  }
+  if (!out) return false;
+  bytes[0] = TAG_TABLE;
+  bytes[1] = format_pair_class(pairs);
+  bytes[2] = (unsigned char)length;
+  *out++ = TAG_END;
+  return buffer_append(head, bytes, (size_t)(out - bytes));
 }
 
 void encoder_open_directly(Encoder *encoder) {

@@ -177,8 +177,8 @@ void encoder_put_object(Encoder *encoder, int type) {
     lua_pop(L, 1);
     return;
   }
-  if ((encoder->registered & names_bit(pointer)) && put_registered(encoder)) return;
-  if (encoder->registered && open_hooked(encoder)) return;
+  if (encoder->has_names && names_may_have(pointer) && put_registered(encoder)) return;
+  if (encoder->has_names && open_hooked(encoder)) return;
   if (type == LUA_TTABLE)
     (encoder->is_direct ? encoder_open_directly : encoder_open_table)(encoder);
   else if (type == LUA_TFUNCTION && !lua_iscfunction(L, -1))
@@ -201,7 +201,7 @@ static void note_modules(Encoder *encoder) {
 }
 
 static bool is_registered(Encoder *encoder) {
-  if (!encoder->registered) return false;
+  if (!encoder->has_names) return false;
   lua_pushvalue(encoder->L, -1);
   bool found = lua_rawget(encoder->L, ENCODER_REGISTRATIONS) != LUA_TNIL;
   lua_pop(encoder->L, 1);

@@ -1,126 +1,95 @@
-/* Tries internals.h on the running Lua, in a state of its own. It follows no pointer before the
- * plain fields around it have been found where they should be. */
+/* Makes tables and strings as Lua does, but for the turn that it would give the collector. */
 #include "codec/internals.h"
 
-#include <lauxlib.h>
-#include <stdlib.h>
+#include <limits.h>
 #include <string.h>
 
-enum { KEYS = 64 };
+enum { LARGEST_PART = 1 << 30 };
 
-bool internals_are_known;
-
-static bool top_is(lua_State *L, uint8_t tag, uint64_t bits) {
-  const Cell *cell = internals_stack(L, -1);
-  return cell->tag == tag && (cell_type(tag) == LUA_TBOOLEAN || cell->word.bits == bits);
+static void *allocate(RawState *state, int type, size_t size) {
+  void *block = state->allocate(state->allocator, NULL, (size_t)type, size);
+  if (block) state->debt += (ptrdiff_t)size;
+  return block;
 }
 
-static bool knows_stack(lua_State *L) {
-  const Cell *before = internals_stack(L, 0);
-  lua_pushinteger(L, -7);
-  if (internals_stack(L, -1) != before || !top_is(L, CELL_INTEGER, (uint64_t)-7)) return false;
-  lua_pushnumber(L, -0.0);
-  bool knows = top_is(L, CELL_FLOAT, UINT64_C(1) << 63);
-  lua_pushboolean(L, true);
-  knows &= top_is(L, CELL_TRUE, 0);
-  lua_pushboolean(L, false);
-  knows &= top_is(L, CELL_FALSE, 0);
-  const char *text = lua_pushliteral(L, "key");
-  if (!knows || !top_is(L, CELL_SHORT_STRING, (uintptr_t)text - offsetof(RawString, text)))
-    return false;
-  return internals_stack(L, -1)->word.string->length == strlen(text);
-}
-
-static RawTable *push_table(lua_State *L, int cells, int nodes) {
-  lua_createtable(L, cells, nodes);
-  return top_is(L, CELL_TABLE, (uintptr_t)lua_topointer(L, -1)) ? internals_stack(L, -1)->word.table
-                                                                : NULL;
-}
-
-/* The length operator lowers the limit of a list that ends just before it. */
-static bool knows_lists(lua_State *L) {
-  const RawTable *table = push_table(L, 8, 0);
-  if (!table || table->limit != 8 || table->node_bits || table->metatable || !table->cells ||
-      raw_table_node_count(table) != 0 || table->cells[7].tag != CELL_EMPTY)
-    return false;
-  for (int i = 1; i <= 7; i++) {
-    lua_pushinteger(L, i);
-    internals_set_entry(L, i);
+RawTable *raw_table_new(RawState *state, size_t cells, size_t nodes) {
+  if (cells > LARGEST_PART || nodes > LARGEST_PART) return NULL;
+  RawTable *table = allocate(state, LUA_TTABLE, sizeof *table);
+  if (!table) return NULL;
+  *table = (RawTable){state->objects, LUA_TTABLE, state->white, .nodes = internals_dummy_node};
+  state->objects = table;
+  if (cells) {
+    Cell *first = table->cells = allocate(state, 0, cells * sizeof *first);
+    if (!first) return NULL;
+    for (size_t i = 0; i < cells; i++) first[i].tag = CELL_EMPTY;
+    table->limit = (unsigned)cells;
   }
-  if (lua_rawlen(L, -1) != 7 || raw_table_cell_count(table) != 8) return false;
-  lua_pushvalue(L, -1);
-  lua_setmetatable(L, -2);
-  return table->metatable == table && lua_rawgeti(L, -1, 7) == LUA_TNUMBER &&
-         lua_tointeger(L, -1) == 7;
-}
-
-/* Two full tables, one filled by Lua and one by us, must come out the same. */
-static bool knows_pairs(lua_State *L) {
-  const RawTable *tables[2];
-  for (int ours = 0; ours < 2; ours++) {
-    const RawTable *table = tables[ours] = push_table(L, 0, KEYS);
-    if (!table || raw_table_node_count(table) != KEYS || table->last_free != table->nodes + KEYS)
-      return false;
-    for (int i = 0; i < KEYS; i++) {
-      lua_pushfstring(L, "key%d", i);
-      lua_pushinteger(L, i);
-      if (ours)
-        internals_set(L);
-      else
-        lua_rawset(L, -3);
-    }
-    for (const Node *node = table->nodes; node < table->nodes + KEYS; node++)
-      if (node->key_tag != CELL_SHORT_STRING || node->value_tag != CELL_INTEGER) return false;
+  if (nodes) {
+    Node *first = allocate(state, 0, nodes * sizeof *first);
+    if (!first) return NULL;
+    for (size_t i = 0; i < nodes; i++) first[i] = (Node){.value_tag = CELL_EMPTY};
+    table->nodes = first;
+    table->last_free = first + nodes;
+    table->node_bits = (uint8_t)__builtin_ctzll(nodes);
   }
-  for (int i = 0; i < KEYS; i++) {
-    const Node *theirs = tables[0]->nodes + i, *mine = tables[1]->nodes + i;
-    if (theirs->key.bits != mine->key.bits || theirs->value.bits != mine->value.bits ||
-        theirs->next != mine->next)
-      return false;
+  return table;
+}
+
+static RawString *make_string(RawState *state, const char *text, size_t length, unsigned hash) {
+  RawString *string = allocate(state, LUA_TSTRING, sizeof *string + length + 1);
+  if (!string) return NULL;
+  bool is_short = length <= RAW_LONGEST_SHORT_STRING;
+  *string =
+      (RawString){.next = state->objects,
+                  .type = (is_short ? CELL_SHORT_STRING : CELL_LONG_STRING) ^ CELL_COLLECTABLE,
+                  .marked = state->white,
+                  .length = is_short ? (uint8_t)length : UINT8_MAX,
+                  .hash = hash,
+                  .long_length = length};
+  state->objects = string;
+  string->text[length] = '\0';
+  memcpy(string->text, text, length);
+  return string;
+}
+
+static unsigned hash_of(const RawState *state, const char *text, size_t length) {
+  unsigned hash = state->seed ^ (unsigned)length;
+  while (length > 0) hash ^= (hash << 5) + (hash >> 2) + (unsigned char)text[--length];
+  return hash;
+}
+
+/* Growing the buckets is left to Lua too. */
+RawString *raw_string_new(RawState *state, const char *text, size_t length) {
+  if (length > RAW_LONGEST_SHORT_STRING) return make_string(state, text, length, state->seed);
+  unsigned hash = hash_of(state, text, length);
+  RawString **bucket = &state->buckets[hash & ((unsigned)state->bucket_count - 1)];
+  for (RawString *old = *bucket; old; old = old->next_in_bucket) {
+    if (old->hash != hash || old->length != length || memcmp(old->text, text, length) != 0)
+      continue;
+    bool awaits_sweep = old->marked & (state->white ^ RAW_WHITES);
+    if (awaits_sweep) old->marked ^= RAW_WHITES;
+    return old;
   }
-  return tables[0]->flags == tables[1]->flags;
+  if (state->string_count >= state->bucket_count) return NULL;
+  RawString *string = make_string(state, text, length, hash);
+  if (!string) return NULL;
+  string->next_in_bucket = *bucket;
+  state->string_count++;
+  return *bucket = string;
 }
 
-/* What survives the switch to generational mode is old, and so black until something is stored. */
-static bool knows_colors(lua_State *L) {
-  const RawTable *table = push_table(L, 0, 0);
-  if (raw_table_is_black(table)) return false;
-  lua_gc(L, LUA_GCGEN, 0, 0);
-  if (!raw_table_is_black(table)) return false;
-  lua_newtable(L);
-  lua_rawseti(L, -2, 1);
-  return !raw_table_is_black(table);
+void internals_push_table(lua_State *L, size_t cells, size_t nodes) {
+  RawTable *table = internals_are_known ? raw_table_new(internals_state(L), cells, nodes) : NULL;
+  if (table)
+    internals_push(L, (Cell){{.table = table}, CELL_TABLE});
+  else
+    lua_createtable(L, cells < INT_MAX ? (int)cells : INT_MAX, (int)nodes);
 }
 
-static int check(lua_State *L) {
-  lua_gc(L, LUA_GCSTOP);
-  lua_pushboolean(L, lua_version(L) == 504 && knows_stack(L) && knows_lists(L) && knows_pairs(L) &&
-                         knows_colors(L));
-  return 1;
-}
-
-static bool passes_check(void) {
-  lua_State *L = luaL_newstate();
-  if (!L) return false;
-  lua_pushcfunction(L, check);
-  bool passes = lua_pcall(L, 0, 1, 0) == LUA_OK && lua_toboolean(L, -1);
-  lua_close(L);
-  return passes;
-}
-
-void internals_open(lua_State *L) {
-  static bool is_open;
-  if (is_open) return;
-  const char *choice = getenv("MPILUA_TABLES");
-  bool is_allowed = !choice || !*choice || strcmp(choice, "direct") == 0;
-  if (!is_allowed && strcmp(choice, "api") != 0)
-    luaL_error(L, "MPILUA_TABLES is '%s', not 'direct' or 'api'", choice);
-  internals_are_known = is_allowed && passes_check();
-  is_open = true;
-}
-
-int internals_lua_use(lua_State *L) {
-  if (!lua_isnone(L, 1)) internals_are_known = lua_toboolean(L, 1) && passes_check();
-  lua_pushboolean(L, internals_are_known);
-  return 1;
+void internals_push_string(lua_State *L, const char *text, size_t length) {
+  RawString *string = internals_are_known ? raw_string_new(internals_state(L), text, length) : NULL;
+  if (string)
+    internals_push(L, raw_string_cell(string));
+  else
+    lua_pushlstring(L, text, length);
 }

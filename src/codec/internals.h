@@ -3,7 +3,10 @@
  * which internals.c sets after trying it all on the running Lua.
  *
  * A store into a table bypasses the collector's barrier. That is sound for a value that is not
- * collectable, and for any value while the table is not black. */
+ * collectable, and for any value while the table is not black.
+ *
+ * Making an object here never runs the collector: it only adds to the collector's debt. So whoever
+ * makes some calls internals_collect_if_due first. */
 #ifndef MPILUA_CODEC_INTERNALS_H
 #define MPILUA_CODEC_INTERNALS_H
 
@@ -26,17 +29,23 @@ enum {
   CELL_FLOAT = 19,
   CELL_COLLECTABLE = 64,
   CELL_SHORT_STRING = LUA_TSTRING | CELL_COLLECTABLE,
+  CELL_LONG_STRING = CELL_SHORT_STRING | 16,
   CELL_TABLE = LUA_TTABLE | CELL_COLLECTABLE,
   CELL_USERDATA = LUA_TUSERDATA | CELL_COLLECTABLE,
   CELL_C_FUNCTION = LUA_TFUNCTION | 16,
   CELL_EMPTY = 16
 };
 
-typedef struct {
+enum { RAW_LONGEST_SHORT_STRING = 40, RAW_WHITES = 24, RAW_BLACK = 32 };
+
+typedef struct RawString {
   void *next;
   uint8_t type, marked, extra, length; /* the length of a short one */
   unsigned hash;
-  size_t long_length;
+  union {
+    size_t long_length;
+    struct RawString *next_in_bucket;
+  };
   char text[];
 } RawString;
 
@@ -78,14 +87,33 @@ typedef struct RawTable {
   Node *nodes;
   Node *last_free; /* NULL if the nodes are Lua's shared dummy */
   struct RawTable *metatable;
+  void *next_gray;
 } RawTable;
+
+/* What the threads of a state share. */
+typedef struct {
+  lua_Alloc allocate;
+  void *allocator;
+  ptrdiff_t paid, debt; /* together, the bytes in use */
+  size_t estimates[2];
+  RawString **buckets; /* of all short strings */
+  int string_count, bucket_count;
+  Cell registry, nil;
+  unsigned seed;
+  uint8_t white, collector_settings[10];
+  void *objects;
+} RawState;
 
 typedef struct {
   void *next;
   uint8_t type, marked, status, allows_hook;
   unsigned short calls;
   Cell *top;
+  RawState *state;
 } RawThread;
+
+/* The nodes of every table that has none. */
+extern Node *internals_dummy_node;
 
 static inline int cell_type(uint8_t tag) {
   return tag & 15;
@@ -118,13 +146,35 @@ static inline void internals_pop(lua_State *L, int count) {
   ((RawThread *)(void *)L)->top -= count;
 }
 
+static inline RawState *internals_state(lua_State *L) {
+  return ((RawThread *)(void *)L)->state;
+}
+
+static inline void internals_collect_if_due(lua_State *L) {
+  if (internals_state(L)->debt <= 0) return;
+  lua_pushlstring(L, "", 0);
+  internals_pop(L, 1);
+}
+
+/* These make what Lua would. They return NULL, and leave the job to Lua, if memory runs out. */
+RawTable *raw_table_new(RawState *state, size_t cells, size_t nodes /* 0 or a power of two */);
+RawString *raw_string_new(RawState *state, const char *text, size_t length);
+
+/* As lua_createtable and lua_pushlstring, with or without `internals_are_known`. */
+void internals_push_table(lua_State *L, size_t cells, size_t nodes);
+void internals_push_string(lua_State *L, const char *text, size_t length);
+
+static inline Cell raw_string_cell(RawString *string) {
+  return (Cell){{.string = string}, string->type | CELL_COLLECTABLE};
+}
+
 static inline const void *raw_userdata_memory(const RawUserdata *userdata) {
   size_t values = userdata->value_count;
   return (const char *)(userdata + 1) + (values ? sizeof(void *) + values * sizeof(Cell) : 0);
 }
 
 static inline bool raw_table_is_black(const RawTable *table) {
-  return table->marked & 32;
+  return table->marked & RAW_BLACK;
 }
 
 /* The length operator may lower `limit`, to more than half of a size that is a power of two. */
@@ -184,23 +234,27 @@ static inline Node *raw_table_node_for(RawTable *table, const RawString *key) {
   return spare;
 }
 
+/* False, having done nothing, for a pair that is left to Lua. */
+static inline bool raw_table_add(RawTable *table, Cell key, Cell value) {
+  bool is_plain = key.tag == CELL_SHORT_STRING && cell_type(value.tag) != LUA_TNIL &&
+                  !raw_table_is_black(table);
+  Node *node = is_plain ? raw_table_node_for(table, key.word.string) : NULL;
+  if (!node) return false;
+  node->key = key.word;
+  node->key_tag = CELL_SHORT_STRING;
+  node->value = value.word;
+  node->value_tag = value.tag;
+  raw_table_note_new_keys(table);
+  return true;
+}
+
 /* As lua_rawset(L, -3). */
 static inline void internals_set(lua_State *L) {
-  RawTable *table = internals_stack(L, -3)->word.table;
-  const Cell *key = internals_stack(L, -2), *value = key + 1;
-  bool is_plain = key->tag == CELL_SHORT_STRING && cell_type(value->tag) != LUA_TNIL &&
-                  !raw_table_is_black(table);
-  Node *node = is_plain ? raw_table_node_for(table, key->word.string) : NULL;
-  if (!node) {
+  const Cell *table = internals_stack(L, -3);
+  if (raw_table_add(table->word.table, table[1], table[2]))
+    internals_pop(L, 2);
+  else
     lua_rawset(L, -3);
-    return;
-  }
-  node->key = key->word;
-  node->key_tag = CELL_SHORT_STRING;
-  node->value = value->word;
-  node->value_tag = value->tag;
-  raw_table_note_new_keys(table);
-  internals_pop(L, 2);
 }
 
 /* As lua_rawseti(L, -2, index), for an index from 1. */

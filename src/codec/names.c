@@ -9,18 +9,10 @@
 /* Their addresses are keys in Lua's registry. */
 static char by_name, by_value;
 
-/* No number can be registered, so the table by value has room for its bits under this key. */
-enum { BITS = 1 };
+atomic_bool names_filter[1 << NAMES_FILTER_BITS];
 
-static uint64_t get_bits(lua_State *L, int values) {
-  lua_rawgeti(L, values, BITS);
-  uint64_t bits = (uint64_t)lua_tointeger(L, -1);
-  lua_pop(L, 1);
-  return bits;
-}
-
-uint64_t names_push_registrations(lua_State *L) {
-  return lua_rawgetp(L, LUA_REGISTRYINDEX, &by_value) == LUA_TTABLE ? get_bits(L, -1) : 0;
+bool names_push_registrations(lua_State *L) {
+  return lua_rawgetp(L, LUA_REGISTRYINDEX, &by_value) == LUA_TTABLE;
 }
 
 bool names_push_registration(lua_State *L, int index) {
@@ -97,8 +89,7 @@ int names_register_own(lua_State *L) {
   if (!lua_isnil(L, HOOKS)) add_hooks(L, HOOKS);
   int names = push_index(L, &by_name);
   int values = push_index(L, &by_value);
-  lua_pushinteger(L, (lua_Integer)(get_bits(L, values) | names_bit(lua_topointer(L, VALUE))));
-  lua_rawseti(L, values, BITS);
+  *names_filter_entry(lua_topointer(L, VALUE)) = true;
   bool replaces = names_push_registration(L, NAME);
   for (int key = NAME; key <= VALUE; key++) {
     lua_pushvalue(L, key);

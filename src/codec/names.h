@@ -3,6 +3,7 @@
 #define MPILUA_CODEC_NAMES_H
 
 #include <lua.h>
+#include <stdatomic.h>
 
 #include "codec/seen.h"
 
@@ -21,14 +22,21 @@ int names_call_with(lua_State *L);
 /* Whether the value at `index` is registered, with that entry. */
 bool names_has(lua_State *L, int index, int entry);
 
-/* One of 64 bits, which spares most objects a look into the table below. */
-static inline uint64_t names_bit(const void *address) {
-  return (uint64_t)1 << seen_hash((uintptr_t)address, 6);
+/* A filter of all that any state has ever registered, which spares most objects a look-up. */
+enum { NAMES_FILTER_BITS = 12 };
+extern atomic_bool names_filter[1 << NAMES_FILTER_BITS];
+
+static inline atomic_bool *names_filter_entry(const void *address) {
+  return &names_filter[seen_hash((uintptr_t)address, NAMES_FILTER_BITS)];
 }
 
-/* Pushes the table from values to their registrations, and returns the bits of all those values;
- * nil and 0 if there are none. Never runs the collector. */
-uint64_t names_push_registrations(lua_State *L);
+static inline bool names_may_have(const void *address) {
+  return atomic_load_explicit(names_filter_entry(address), memory_order_relaxed);
+}
+
+/* Pushes the table from values to their registrations; or nil, and returns false, if there are
+ * none. Never runs the collector. */
+bool names_push_registrations(lua_State *L);
 /* Pushes the registration of the name at `index`, or nil and returns false. */
 bool names_push_registration(lua_State *L, int index);
 

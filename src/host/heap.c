@@ -74,7 +74,7 @@ static Page *take_page(void) {
 
 /* An empty page can serve any class. Past a few megabytes of them, memory goes back to the system,
  * all but the header's. */
-static void retire_page(Page *page) {
+__attribute__((noinline)) static void retire_page(Page *page) {
   enum { KEPT_BYTES = 4096 };
   list_remove(&page->link);
   if (spare_count++ < MOST_SPARE_PAGES) {
@@ -85,20 +85,7 @@ static void retire_page(Page *page) {
   list_append(spare.next, &page->link);
 }
 
-static Page *page_with_room(size_t class) {
-  Link *pages = &with_room[class];
-  if (!pages->next) list_clear(pages);
-  if (!list_is_empty(pages)) return CONTAINER_OF(pages->next, Page, link);
-  Page *page = take_page();
-  if (!page) return NULL;
-  *page = (Page){.untouched = sizeof(Page)};
-  list_append(pages, &page->link);
-  return page;
-}
-
-static void *allocate_small(size_t class) {
-  Page *page = page_with_room(class);
-  if (!page) return NULL;
+static inline void *take_block(Page *page, size_t class) {
   uint32_t size = (uint32_t)(class + 1) * GRAIN;
   void *block = page->free_blocks;
   if (block) {
@@ -112,7 +99,23 @@ static void *allocate_small(size_t class) {
   return block;
 }
 
-static void free_small(FreeBlock *block, size_t class) {
+/* The rare paths are kept out of line, so that the common ones save no registers. */
+__attribute__((noinline)) static void *allocate_from_new_page(size_t class) {
+  Page *page = take_page();
+  if (!page) return NULL;
+  *page = (Page){.untouched = sizeof(Page)};
+  list_clear(&with_room[class]);
+  list_append(&with_room[class], &page->link);
+  return take_block(page, class);
+}
+
+static inline void *allocate_small(size_t class) {
+  Link *pages = &with_room[class];
+  if (!pages->next || list_is_empty(pages)) return allocate_from_new_page(class);
+  return take_block(CONTAINER_OF(pages->next, Page, link), class);
+}
+
+static inline void free_small(FreeBlock *block, size_t class) {
   Page *page = (Page *)(void *)((char *)block - (uintptr_t)block % PAGE_BYTES);
   if (list_is_empty(&page->link)) list_append(&with_room[class], &page->link);
   block->next = page->free_blocks;
@@ -120,14 +123,12 @@ static void free_small(FreeBlock *block, size_t class) {
   if (--page->used == 0) retire_page(page);
 }
 
-static void *allocate(size_t size) {
-  if (size == 0) return NULL;
-  return is_small(size) ? allocate_small(class_of(size)) : malloc(size);
+static inline void *allocate(size_t size) {
+  if (is_small(size)) return allocate_small(class_of(size));
+  return size ? malloc(size) : NULL;
 }
 
-void *heap_reallocate(void *unused, void *block, size_t old_size, size_t new_size) {
-  (void)unused;
-  if (!block) return allocate(new_size);
+__attribute__((noinline)) static void *resize(void *block, size_t old_size, size_t new_size) {
   bool was_small = is_small(old_size);
   if (!was_small && new_size > LARGEST_SMALL) return realloc(block, new_size);
   if (was_small && is_small(new_size) && class_of(old_size) == class_of(new_size)) return block;
@@ -139,4 +140,12 @@ void *heap_reallocate(void *unused, void *block, size_t old_size, size_t new_siz
   else
     free(block);
   return moved;
+}
+
+void *heap_reallocate(void *unused, void *block, size_t old_size, size_t new_size) {
+  (void)unused;
+  if (!block) return allocate(new_size);
+  if (new_size || !is_small(old_size)) return resize(block, old_size, new_size);
+  free_small(block, class_of(old_size));
+  return NULL;
 }

@@ -17,7 +17,7 @@
 static struct {
   long count;
   long first_failure; /* 0: none */
-  long failures;      /* in a row: Lua collects garbage after one, and asks again */
+  long failures;      /* in a row: the codec asks, then Lua, and Lua again after collecting */
   size_t largest;
 } allocations;
 
@@ -116,11 +116,11 @@ static void fail_each_allocation(lua_State *L, const char *function, long failur
       errors++;
     }
   }
-  assert_true(errors >= (failures > 1 ? 200 : 10));
+  assert_true(errors >= (failures > 2 ? 200 : 10));
 }
 
 static void survives_each_failure(void **state) {
-  const long runs[] = {1, 2, 1000000};
+  const long runs[] = {1, 2, 3, 1000000};
   for (size_t i = 0; i < sizeof runs / sizeof *runs; i++) {
     fail_each_allocation(*state, "copy", runs[i]);
     fail_each_allocation(*state, "store", runs[i]);
