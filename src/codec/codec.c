@@ -63,19 +63,6 @@ void codec_copy(lua_State *L, int index) {
     lua_error(L);
 }
 
-bool codec_encode_scalar(lua_State *L, int index, Payload *payload) {
-  int type = lua_type(L, index);
-  Buffer *head = &payload->head;
-  if (!scalar_is(type) || !buffer_reserve(head, SCALAR_BYTES)) return false;
-  head->size = (size_t)(scalar_write(L, index, type, head->data + head->size) - head->data);
-  return true;
-}
-
-bool codec_decode_scalar(lua_State *L, const Payload *payload) {
-  const Buffer *head = &payload->head;
-  return head->size > 0 && lua_checkstack(L, 1) && scalar_push(L, head->data, head->size) > 0;
-}
-
 bool codec_peek_array(const Payload *payload, Layout *layout, const void **elements) {
   const Buffer *head = &payload->head;
   if (head->size == 0 || (*head->data != TAG_ARRAY && *head->data != TAG_ARRAY_PIECE)) return false;

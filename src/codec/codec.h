@@ -20,11 +20,6 @@ void codec_decode(lua_State *L, Payload *payload);
 /* Pushes the value as a receiver would get it. */
 void codec_copy(lua_State *L, int index);
 
-/* The same bytes as above, for nil, booleans and numbers only, without ever raising. Both return
- * false, having done nothing, for any other value or if memory runs out. */
-bool codec_encode_scalar(lua_State *L, int index, Payload *payload);
-bool codec_decode_scalar(lua_State *L, const Payload *payload);
-
 /* If the value is one bare array, tells its layout and where its elements are (in the head,
  * unaligned, or in the only piece). Never raises. */
 bool codec_peek_array(const Payload *payload, Layout *layout, const void **elements);

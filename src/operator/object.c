@@ -15,16 +15,19 @@
 
 enum { LONGEST_CALL_CHAIN = 16 };
 
-/* Keys by address, in both metatables and in the registry: a lookup by name could allocate. */
-static const char marker_key;
+typedef struct {
+  Operator op; /* first, for kind.c */
+  const void *tag;
+} Object;
+
+static const char object_tag;
+/* Of the string "__call" in the registry: pushing it by name could allocate. */
 static const char call_name_key;
 
 const Operator *object_test(lua_State *L, int index) {
-  const Operator *op = lua_touserdata(L, index);
-  if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
-  bool marked = lua_rawgetp(L, -1, &marker_key) != LUA_TNIL;
-  lua_pop(L, 2);
-  return marked ? op : NULL;
+  const Object *object = lua_touserdata(L, index);
+  bool matches = object && lua_rawlen(L, index) == sizeof *object && object->tag == &object_tag;
+  return matches ? &object->op : NULL;
 }
 
 /* Lua follows __call for as long as it finds one, for ever if the chain is a ring. */
@@ -53,7 +56,7 @@ static Operator check_operator(lua_State *L, int argument) {
 }
 
 static void push_operator(lua_State *L, Operator op, const char *type) {
-  *(Operator *)lua_newuserdatauv(L, sizeof op, 1) = op;
+  *(Object *)lua_newuserdatauv(L, sizeof(Object), 1) = (Object){op, &object_tag};
   luaL_setmetatable(L, type);
 }
 
@@ -153,8 +156,6 @@ static void push_metatable(lua_State *L, const char *type) {
   luaL_setfuncs(L, metamethods, 0);
   lua_pushstring(L, type);
   lua_setfield(L, -2, "__metatable");
-  lua_pushboolean(L, true);
-  lua_rawsetp(L, -2, &marker_key);
 }
 
 static void open_builtins(lua_State *L) {

@@ -13,6 +13,7 @@
 #include "base/allocate.h"
 #include "binding/module.h"
 #include "codec/codec.h"
+#include "codec/plain.h"
 
 enum { THRESHOLD = 64 };
 
@@ -149,16 +150,16 @@ static void scalars_take_the_same_bytes_either_way(void **state) {
   for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
     encode(scalars[i]);
     Payload quick = {0};
-    assert_true(codec_encode_scalar(L, 1, &quick));
+    assert_true(plain_encode(L, 1, &quick, SIZE_MAX));
     assert_int_equal(quick.head.size, payload.head.size);
     assert_memory_equal(quick.head.data, payload.head.data, payload.head.size);
-    assert_true(codec_decode_scalar(L, &quick));
+    assert_true(plain_decode(L, &quick));
     assert_true(lua_rawequal(L, 1, 3));
     payload_free(&quick);
   }
   encode("'1'");
-  assert_false(codec_decode_scalar(L, &payload));
-  assert_false(codec_encode_scalar(L, 1, &payload));
+  assert_false(plain_decode(L, &payload));
+  assert_false(plain_encode(L, 1, &payload, SIZE_MAX));
   assert_int_equal(lua_gettop(L), 2);
 }
 

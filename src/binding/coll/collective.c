@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "codec/codec.h"
+#include "codec/plain.h"
 #include "core/coll/run.h"
 #include "core/support/fatal.h"
 
@@ -100,7 +101,7 @@ static void decode_result(lua_State *L, void *context) {
 void collective_take_result(LuaCollective *collective, Payload *payload) {
   lua_State *L = collective->L;
   collective->received = payload;
-  if (lua_isnil(L, collective->base + SLOT_OUT) && codec_decode_scalar(L, payload))
+  if (lua_isnil(L, collective->base + SLOT_OUT) && plain_decode(L, payload))
     lua_replace(L, collective->base + SLOT_RESULT);
   else
     collective_step(collective, decode_result);
@@ -128,13 +129,34 @@ static void take_entry(Sink *sink, int rank, Payload *payload) {
   LuaCollective *collective = CONTAINER_OF(sink, LuaCollective, sink);
   collective->received = payload;
   collective->sender = rank;
-  collective_step(collective, decode_entry);
+  if (rank < collective->list_length && collective_is_sound(&collective->core) &&
+      plain_decode(collective->L, payload))
+    lua_rawseti(collective->L, collective->base + SLOT_RESULT, rank + 1);
+  else
+    collective_step(collective, decode_entry);
 }
 
 void collective_expect_list(lua_State *L, LuaCollective *collective, int length) {
   lua_createtable(L, length, 0);
   lua_replace(L, SLOT_RESULT);
+  collective->list_length = length;
   collective->sink.take = take_entry;
+}
+
+bool collective_expect_list_plainly(LuaCollective *collective, int length) {
+  if (!plain_new_list(collective->L, length)) return false;
+  lua_replace(collective->L, collective->base + SLOT_RESULT);
+  collective->list_length = length;
+  collective->sink.take = take_entry;
+  return true;
+}
+
+bool collective_encode_plainly(LuaCollective *collective, int slot) {
+  Payload *payload = &collective->payload;
+  payload->head.size = payload->pieces.size = 0;
+  payload->fragile = false;
+  return plain_encode(collective->L, collective->base + slot, payload,
+                      collective->core.comm->channel->eager_limit);
 }
 
 void collective_encode(lua_State *L, LuaCollective *collective, int slot) {

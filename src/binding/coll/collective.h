@@ -45,6 +45,7 @@ struct LuaCollective {
   Sink sink;
   Payload *received; /* and `sender`: for the step that takes a payload */
   int sender;
+  int list_length; /* for which the rank list has room */
 };
 
 static inline LuaCollective *collective_of(Collective *core) {
@@ -86,6 +87,9 @@ void collective_encode_entry(lua_State *L, LuaCollective *collective, int rank);
 /* Pops a value, and keeps it alive with the others in SLOT_ANCHOR. */
 void collective_anchor(lua_State *L);
 
+/* As collective_encode and collective_expect_list, with no step. False as in codec/plain.h. */
+bool collective_encode_plainly(LuaCollective *collective, int slot);
+bool collective_expect_list_plainly(LuaCollective *collective, int length);
 /* Makes the payload the result, in a step if need be. */
 void collective_take_result(LuaCollective *collective, Payload *payload);
 

@@ -53,6 +53,12 @@ static void read_gather(lua_State *L, void *context) {
     collective_expect_list(L, collective, collective->core.comm->size);
 }
 
+static bool read_allgather_plainly(LuaCollective *collective) {
+  return lua_isnil(collective->L, collective->base + SLOT_SECOND) &&
+         collective_encode_plainly(collective, SLOT_FIRST) &&
+         collective_expect_list_plainly(collective, collective->core.comm->size);
+}
+
 static void read_allgather(lua_State *L, void *context) {
   LuaCollective *collective = context;
   arguments_options(L, SLOT_SECOND, collective_no_options);
@@ -143,7 +149,8 @@ const CollectiveMethod movement_methods[] = {
     {"barrier", "ibarrier", sizeof(LuaCollective), NULL, NULL, NULL},
     {"bcast", "ibcast", sizeof(BcastState), NULL, read_bcast, run_bcast},
     {"gather", "igather", sizeof(GatherState), NULL, read_gather, run_gather},
-    {"allgather", "iallgather", sizeof(GatherState), NULL, read_allgather, run_gather},
+    {"allgather", "iallgather", sizeof(GatherState), read_allgather_plainly, read_allgather,
+     run_gather},
     {"scatter", "iscatter", sizeof(ScatterState), NULL, read_scatter, run_scatter},
     {"alltoall", "ialltoall", sizeof(AlltoallState), NULL, read_alltoall, run_alltoall},
     {"exchange", NULL, sizeof(AlltoallState), NULL, read_exchange, run_exchange},

@@ -1,15 +1,27 @@
-/* The state of a collective that combines values, and its two ways to do so: whole values
- * (reduction_value.h), and arrays element by element (reduction_array.h). */
+/* The state of a collective that combines values, and its ways to do so: whole values
+ * (reduction_value.h), scalars (reduction_scalar.h), and arrays element by element
+ * (reduction_array.h). */
 #ifndef MPILUA_BINDING_COLL_REDUCTION_H
 #define MPILUA_BINDING_COLL_REDUCTION_H
 
 #include "binding/coll/collective.h"
+#include "codec/scalar.h"
 #include "core/coll/alltoall.h"
 #include "core/coll/array.h"
 #include "core/coll/scan.h"
 #include "operator/operator.h"
 
 enum { SLOT_VALUE = SLOT_FIRST, SLOT_OPERATOR = SLOT_SECOND, SLOT_OPTIONS = SLOT_THIRD };
+
+typedef struct {
+  Dtype dtype;
+  union {
+    lua_Number number;
+    lua_Integer integer;
+    bool truth;
+    uint64_t bits;
+  };
+} Scalar;
 
 typedef struct {
   LuaCollective base;
@@ -24,6 +36,9 @@ typedef struct {
   bool is_encoded;
   bool is_borrowed; /* it is what the operator returned, which the operator may still change */
   Placement placement;
+
+  Scalar scalar;
+  unsigned char scalar_bytes[SCALAR_BYTES];
 
   union {
     Reduce reduce;

@@ -1,6 +1,7 @@
 /* The collectives that combine values: their arguments, and the choice of how to reduce. */
 #include "binding/coll/methods.h"
 #include "binding/coll/reduction_array.h"
+#include "binding/coll/reduction_scalar.h"
 #include "binding/coll/reduction_value.h"
 
 static Reduction *reduction_of(LuaCollective *collective) {
@@ -44,9 +45,12 @@ static bool read_operator(LuaCollective *collective, Schedule schedule) {
 }
 
 static bool read_plainly(LuaCollective *collective, Schedule schedule) {
-  return read_operator(collective, schedule) &&
-         lua_isnil(collective->L, collective->base + SLOT_OPTIONS) &&
-         reduction_value_prepare_scalar(collective->L, collective->base, reduction_of(collective));
+  Reduction *reduction = reduction_of(collective);
+  if (!read_operator(collective, schedule) ||
+      !lua_isnil(collective->L, collective->base + SLOT_OPTIONS))
+    return false;
+  if (reduction->op.kind == OPERATOR_FUNCTION) return reduction_value_prepare_plainly(reduction);
+  return reduction_scalar_prepare(collective->L, collective->base, reduction);
 }
 
 static bool open_rooted(LuaCollective *collective) {
@@ -77,7 +81,7 @@ static void read_value(lua_State *L, Reduction *reduction) {
   if (array && !is_function) {
     require_layout(&reduction->base.core, array);
     reduction_array_prepare(L, reduction, array);
-  } else if (has_options || !reduction_value_prepare_scalar(L, 0, reduction)) {
+  } else if (has_options || !reduction_scalar_prepare(L, 0, reduction)) {
     reduction_value_prepare(L, reduction);
   }
 }

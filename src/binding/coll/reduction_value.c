@@ -1,6 +1,7 @@
 #include "binding/coll/reduction_value.h"
 
 #include "codec/codec.h"
+#include "codec/plain.h"
 #include "core/support/counters.h"
 
 static Reduction *reduction_of(Operand *operand) {
@@ -25,19 +26,13 @@ static void encode(lua_State *L, void *context) {
   collective_encode(L, context, SLOT_RESULT);
 }
 
-static bool encode_scalar(LuaCollective *collective) {
-  Payload *payload = &collective->payload;
-  payload->head.size = payload->pieces.size = 0;
-  payload->fragile = false;
-  return codec_encode_scalar(collective->L, collective->base + SLOT_RESULT, payload);
-}
-
 static Payload *get(Operand *operand) {
   Reduction *reduction = reduction_of(operand);
   LuaCollective *collective = &reduction->base;
   if (collective->core.has_failed) return NULL;
   if (!reduction->is_encoded)
-    reduction->is_encoded = encode_scalar(collective) || collective_step(collective, encode);
+    reduction->is_encoded =
+        collective_encode_plainly(collective, SLOT_RESULT) || collective_step(collective, encode);
   return reduction->is_encoded ? &collective->payload : NULL;
 }
 
@@ -59,39 +54,22 @@ static void combine_received(lua_State *L, void *context) {
   bool replaces = reduction->placement == RECEIVED_REPLACES;
   if (!replaces && (is_function || !reduction->is_rebuilt)) own(L, reduction);
   if (reduction->placement == RECEIVED_GOES_RIGHT) lua_pushvalue(L, SLOT_RESULT);
-  codec_decode(L, reduction->base.received);
+  if (!plain_decode(L, reduction->base.received)) codec_decode(L, reduction->base.received);
   if (reduction->placement == RECEIVED_GOES_LEFT) lua_pushvalue(L, SLOT_RESULT);
   if (!replaces) apply_operator(L);
   lua_replace(L, SLOT_RESULT);
   reduction->is_rebuilt = true;
   reduction->is_borrowed = !replaces;
+  reduction->is_encoded = false;
   /* The script, or the same operator in another collective, may run before this one goes on. */
   if (reduction->base.is_nonblocking || queue_count() > 1) own(L, reduction);
-}
-
-static bool combine_scalars(Reduction *reduction, Payload *received, Placement placement) {
-  lua_State *L = reduction->base.L;
-  int mine = reduction->base.base + SLOT_RESULT;
-  if (reduction->op.kind != OPERATOR_BUILTIN || !reduction->is_rebuilt) return false;
-  if (placement == RECEIVED_GOES_RIGHT) lua_pushvalue(L, mine);
-  bool done = codec_decode_scalar(L, received);
-  if (placement == RECEIVED_GOES_LEFT) lua_pushvalue(L, mine);
-  if (done && placement != RECEIVED_REPLACES) {
-    done = operator_combine_scalars(L, reduction->op.builtin);
-    counters.operator_calls += done;
-  }
-  if (done) lua_copy(L, -1, mine);
-  lua_settop(L, mine);
-  return done;
 }
 
 static void combine(Operand *operand, Payload *received, Placement placement) {
   Reduction *reduction = reduction_of(operand);
   reduction->base.received = received;
   reduction->placement = placement;
-  if (!combine_scalars(reduction, received, placement))
-    collective_step(&reduction->base, combine_received);
-  reduction->is_encoded = false;
+  collective_step(&reduction->base, combine_received);
 }
 
 static void store_own(lua_State *L, void *context) {
@@ -99,28 +77,26 @@ static void store_own(lua_State *L, void *context) {
   values_store(L, SLOT_OUT);
 }
 
+static bool copy_plainly(const LuaCollective *collective, int slot) {
+  if (!plain_copy(collective->L, collective->base + slot)) return false;
+  lua_replace(collective->L, collective->base + SLOT_RESULT);
+  return true;
+}
+
 static void deliver(Operand *operand, Payload *result) {
   Reduction *reduction = reduction_of(operand);
   LuaCollective *collective = &reduction->base;
-  if (result)
-    collective_take_result(collective, result);
-  else if (!reduction->is_rebuilt || reduction->is_borrowed ||
-           !lua_isnil(collective->L, collective->base + SLOT_OUT))
+  if (result || !reduction->is_rebuilt)
+    collective_take_result(collective, result ? result : &collective->payload);
+  else if (!lua_isnil(collective->L, collective->base + SLOT_OUT) ||
+           (reduction->is_borrowed && !copy_plainly(collective, SLOT_RESULT)))
     collective_step(collective, store_own);
 }
 
-static bool is_plain_operand(lua_State *L, int index, Builtin builtin) {
-  if (builtin <= BUILTIN_MAX) return lua_type(L, index) == LUA_TNUMBER;
-  if (builtin <= BUILTIN_LXOR) return lua_isboolean(L, index);
-  return builtin <= BUILTIN_BXOR && lua_isinteger(L, index);
-}
-
-bool reduction_value_prepare_scalar(lua_State *L, int base, Reduction *reduction) {
-  if (!is_plain_operand(L, base + SLOT_VALUE, reduction->op.builtin)) return false;
-  lua_copy(L, base + SLOT_VALUE, base + SLOT_RESULT);
+void reduction_value_take_over(Reduction *reduction) {
+  payload_free(&reduction->base.payload);
   reduction->operand = (Operand){get, combine, deliver};
   reduction->is_rebuilt = true;
-  return true;
 }
 
 /* Rank 0 sends op(initial, value) in place of its value, and keeps a copy of `initial`. */
@@ -138,21 +114,32 @@ static void apply_initial(lua_State *L, Reduction *reduction) {
 }
 
 /* The value is encoded if this rank starts by sending it, and copied if it starts by combining. */
-void reduction_value_prepare(lua_State *L, Reduction *reduction) {
+static void plan(Reduction *reduction) {
   Collective *core = &reduction->base.core;
   Step first = {NOBODY, NOBODY, RECEIVED_REPLACES};
   if (core->comm->size > 1)
     first = schedule_step(reduction->schedule, core->comm->size, core->comm->rank, 0);
   bool scans = reduction->schedule != SCHEDULE_REDUCE;
-  bool combines = first.receive_from != NOBODY && first.placement != RECEIVED_REPLACES;
   core->ballot.flags |= scans ? BALLOT_NEEDS_VERDICT : BALLOT_UP_THE_TREE;
-  if (!lua_isnil(L, SLOT_OUT)) core->ballot.flags |= BALLOT_NEEDS_VERDICT;
   reduction->operand = (Operand){get, combine, deliver};
-  reduction->is_encoded = !combines || first.send_to != NOBODY;
+  reduction->is_rebuilt = first.receive_from != NOBODY && first.placement != RECEIVED_REPLACES;
+  reduction->is_encoded = !reduction->is_rebuilt || first.send_to != NOBODY;
+}
+
+bool reduction_value_prepare_plainly(Reduction *reduction) {
+  plan(reduction);
+  return (!reduction->is_encoded || collective_encode_plainly(&reduction->base, SLOT_VALUE)) &&
+         (!reduction->is_rebuilt || copy_plainly(&reduction->base, SLOT_VALUE));
+}
+
+void reduction_value_prepare(lua_State *L, Reduction *reduction) {
+  plan(reduction);
+  if (!lua_isnil(L, SLOT_OUT)) reduction->base.core.ballot.flags |= BALLOT_NEEDS_VERDICT;
   if (reduction->is_encoded) collective_encode(L, &reduction->base, SLOT_VALUE);
-  reduction->is_rebuilt = combines;
-  if (combines) codec_copy(L, SLOT_VALUE);
-  if (combines) lua_replace(L, SLOT_RESULT);
+  if (reduction->is_rebuilt) {
+    codec_copy(L, SLOT_VALUE);
+    lua_replace(L, SLOT_RESULT);
+  }
   if (!lua_isnil(L, SLOT_EXTRA)) apply_initial(L, reduction);
 }
 
@@ -164,7 +151,7 @@ static bool run_scan(Reduction *reduction) {
     lua_copy(collective->L, collective->base + SLOT_EXTRA, collective->base + SLOT_RESULT);
     reduction->is_rebuilt = true;
   }
-  if (reduction->has_result) deliver(&reduction->operand, NULL);
+  if (reduction->has_result) reduction->operand.deliver(&reduction->operand, NULL);
   return true;
 }
 

@@ -1,14 +1,16 @@
-/* Reducing whole values: they are rebuilt, handed to the operator, and serialized again. A number
- * or a boolean under a built-in can never fail, and needs no protected step. */
+/* Reducing whole values: they are rebuilt, handed to the operator, and serialized again. With plain
+ * values (codec/plain.h), only the operator needs a protected step. */
 #ifndef MPILUA_BINDING_COLL_REDUCTION_VALUE_H
 #define MPILUA_BINDING_COLL_REDUCTION_VALUE_H
 
 #include "binding/coll/reduction.h"
 
-/* False, having done nothing, for any other value than such a one. */
-bool reduction_value_prepare_scalar(lua_State *L, int base, Reduction *reduction);
 /* For the step that reads the arguments. */
 void reduction_value_prepare(lua_State *L, Reduction *reduction);
+/* The same with no step, for a call without options. False unless the value is plain. */
+bool reduction_value_prepare_plainly(Reduction *reduction);
+/* Goes on with a reduction that began in another way, whose value so far is in SLOT_RESULT. */
+void reduction_value_take_over(Reduction *reduction);
 /* As in resume.h. */
 bool reduction_value_run(Reduction *reduction);
 

@@ -3,7 +3,7 @@
 #include "binding/call/handle.h"
 #include "binding/call/values.h"
 #include "binding/p2p/transfer.h"
-#include "codec/codec.h"
+#include "codec/plain.h"
 #include "core/transport/progress.h"
 
 typedef struct {
@@ -82,7 +82,7 @@ static void finish_receive(P2p *p2p) {
   if (!wait_for(p2p, &p2p->incoming->core)) return;
   const Message *message = p2p->incoming->core.message;
   bool is_plain = message && message->outcome == OUTCOME_DONE && lua_isnil(L, SLOT_OUT);
-  if (!is_plain || !codec_decode_scalar(L, &message->payload)) run_step(p2p, decode_incoming);
+  if (!is_plain || !plain_decode(L, &message->payload)) run_step(p2p, decode_incoming);
   value_transfer_push_origin(L, message);
 }
 
@@ -108,8 +108,9 @@ static int send_in_mode(lua_State *L, const char *name, unsigned mode) {
   ValueTransfer transfer = VALUE_TRANSFER_INITIAL;
   P2p p2p = {.outgoing = &transfer};
   begin(&p2p, L, name, mode != SEND_SYNCHRONOUS);
-  bool is_plain = address_plainly(&p2p, &transfer, SLOT_SECOND) && transfer.partner != ANY &&
-                  codec_encode_scalar(L, SLOT_FIRST, &transfer.core.payload);
+  bool is_plain =
+      address_plainly(&p2p, &transfer, SLOT_SECOND) && transfer.partner != ANY &&
+      plain_encode(L, SLOT_FIRST, &transfer.core.payload, p2p.comm->channel->eager_limit);
   if (is_plain || run_step(&p2p, prepare_send)) {
     value_transfer_start(&transfer, p2p.comm, mode);
     if (!p2p.is_nested) wait_for(&p2p, &transfer.core);

@@ -48,12 +48,14 @@ static void hand_over(Peer *peer, Outgoing *outgoing) {
   list_append(&peer->in_flight, &outgoing->link);
 }
 
-/* Tests only the oldest, so that it costs the same with thousands in flight. */
+/* Tests only the oldest, so that it costs the same with thousands in flight. A small send is
+ * usually complete from the start, and then MPICH's MPI_Testany, unlike its MPI_Test, does not poll
+ * the network. */
 static bool retire_oldest(Peer *peer) {
   if (list_is_empty(&peer->in_flight)) return false;
   Outgoing *outgoing = first_of(&peer->in_flight);
-  int done = 0;
-  fatal_check_mpi(MPI_Test(&outgoing->request, &done, MPI_STATUS_IGNORE));
+  int index = 0, done = 0;
+  fatal_check_mpi(MPI_Testany(1, &outgoing->request, &index, &done, MPI_STATUS_IGNORE));
   if (!done) return false;
   if (outgoing->place) peer->left_count = outgoing->place;
   budget_used[BUDGET_ENVELOPES]--;

@@ -76,6 +76,13 @@ int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
   return code;
 }
 
+/* mpilua gives it one request. */
+int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
+  if (count != 1) fatal_error("the simulation tests one request at a time");
+  *index = 0;
+  return MPI_Test(requests, flag, status);
+}
+
 int MPI_Wait(MPI_Request *request, MPI_Status *status) {
   if (take_completed(request, status)) return MPI_SUCCESS;
   forget(find(request));

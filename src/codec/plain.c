@@ -1,0 +1,113 @@
+#include "codec/plain.h"
+
+#include "codec/encoder.h"
+#include "codec/internals.h"
+#include "codec/names.h"
+#include "codec/scalar.h"
+
+enum { MOST_ENTRIES = 32, TABLE_HEADER = 3, LARGEST_PAIR_CLASS = 6 };
+
+bool plain_encode(lua_State *L, int index, Payload *payload, size_t piece_threshold) {
+  int type = lua_type(L, index);
+  Buffer *head = &payload->head;
+  if (type == LUA_TTABLE) {
+    size_t longest = FORMAT_LONGEST_SHORT_STRING;
+    return internals_are_known &&
+           encoder_write_small(head, lua_topointer(L, index),
+                               piece_threshold < longest ? piece_threshold : longest);
+  }
+  if (!scalar_is(type) || !buffer_reserve(head, SCALAR_BYTES)) return false;
+  head->size = (size_t)(scalar_write(L, index, type, head->data + head->size) - head->data);
+  return true;
+}
+
+static RawTable *new_table(lua_State *L, size_t cells, size_t nodes) {
+  if (!internals_are_known || internals_state(L)->debt > 0) return NULL;
+  return raw_table_new(internals_state(L), cells, nodes);
+}
+
+static bool push_table(lua_State *L, RawTable *table) {
+  if (table) internals_push(L, (Cell){{.table = table}, CELL_TABLE});
+  return table;
+}
+
+/* Returns where the leaf ends, or NULL if there is none. */
+static inline const unsigned char *read_leaf(lua_State *L, const unsigned char *in,
+                                             const unsigned char *end, Cell *cell) {
+  if (!in || in == end) return NULL;
+  size_t length = (size_t)*in - TAG_SHORT_STRING;
+  if (length <= FORMAT_LONGEST_SHORT_STRING) {
+    if (length >= (size_t)(end - in)) return NULL;
+    RawString *string = raw_string_new(internals_state(L), (const char *)in + 1, length);
+    *cell = (Cell){{.string = string}, CELL_SHORT_STRING};
+    return string ? in + 1 + length : NULL;
+  }
+  if (*in == TAG_TRUE || *in == TAG_FALSE) {
+    cell->tag = *in == TAG_TRUE ? CELL_TRUE : CELL_FALSE;
+    return in + 1;
+  }
+  size_t size = scalar_read_number(in, (size_t)(end - in), &cell->word.bits);
+  cell->tag = *in == TAG_FLOAT ? CELL_FLOAT : CELL_INTEGER;
+  return size ? in + size : NULL;
+}
+
+static RawTable *read_table(lua_State *L, const unsigned char *in, const unsigned char *end) {
+  if (end - in <= TABLE_HEADER || *--end != TAG_END) return NULL;
+  size_t pair_class = in[1], length = in[2];
+  if (pair_class > LARGEST_PAIR_CLASS || length > MOST_ENTRIES) return NULL;
+  RawTable *table = new_table(L, length, pair_class ? (size_t)1 << (pair_class - 1) : 0);
+  if (!table) return NULL;
+  in += TABLE_HEADER;
+  Cell key = {0}, value = {0};
+  for (size_t i = 0; i < length; i++) {
+    in = read_leaf(L, in, end, &value);
+    if (!in) return NULL;
+    cell_set(&table->cells[i], value);
+  }
+  while (in != end) {
+    in = read_leaf(L, read_leaf(L, in, end, &key), end, &value);
+    if (!in || !raw_table_add(table, key, value)) return NULL;
+  }
+  return table;
+}
+
+bool plain_decode(lua_State *L, const Payload *payload) {
+  const Buffer *head = &payload->head;
+  if (head->size == 0) return false;
+  if (*head->data != TAG_TABLE) return scalar_push(L, head->data, head->size) > 0;
+  return push_table(L, read_table(L, head->data, head->data + head->size));
+}
+
+static bool is_shared(uint8_t tag) {
+  return scalar_is(cell_type(tag)) || cell_type(tag) == LUA_TSTRING;
+}
+
+static RawTable *copy_table(lua_State *L, const RawTable *original) {
+  size_t cells = raw_table_cell_count(original), nodes = raw_table_node_count(original);
+  if (original->metatable || cells + nodes > MOST_ENTRIES || names_may_have(original)) return NULL;
+  for (size_t i = 0; i < cells; i++)
+    if (!is_shared(original->cells[i].tag)) return NULL;
+  for (const Node *node = original->nodes; node < original->nodes + nodes; node++)
+    if (!is_shared(node->key_tag) || !is_shared(node->value_tag)) return NULL;
+  RawTable *copy = new_table(L, cells, nodes);
+  if (!copy) return NULL;
+  if (cells) memcpy(copy->cells, original->cells, cells * sizeof(Cell));
+  if (nodes) {
+    memcpy(copy->nodes, original->nodes, nodes * sizeof(Node));
+    copy->last_free = copy->nodes + (original->last_free - original->nodes);
+  }
+  return copy;
+}
+
+bool plain_copy(lua_State *L, int index) {
+  int type = lua_type(L, index);
+  if (type == LUA_TTABLE)
+    return internals_are_known && push_table(L, copy_table(L, lua_topointer(L, index)));
+  if (!scalar_is(type) && type != LUA_TSTRING) return false;
+  lua_pushvalue(L, index);
+  return true;
+}
+
+bool plain_new_list(lua_State *L, int length) {
+  return push_table(L, new_table(L, (size_t)length, 0));
+}
