@@ -17,11 +17,22 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Installed programs keep to the MPI that they were built with, wherever that is.
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(src/cmake/find_mpi.cmake)
-find_package(Lua 5.4 EXACT REQUIRED)
+include(src/cmake/find_lua.cmake)
+# Part of the C library, unless the compiler is that of a conda environment with GNU's libiconv.
+find_package(Iconv REQUIRED)
+
+# Installed programs keep to the MPI and the Lua that they were built with, wherever those are.
+# CMake's setting for that leaves out what lies inside the checkout.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+foreach(library IN LISTS MPI_C_LIBRARIES LUA_LIBRARY)
+  get_filename_component(folder ${library} DIRECTORY)
+  string(FIND "${folder}" "${PROJECT_SOURCE_DIR}/" position)
+  if(position EQUAL 0)
+    list(APPEND CMAKE_INSTALL_RPATH ${folder})
+  endif()
+endforeach()
 
 add_compile_definitions(_GNU_SOURCE MPILUA_VERSION="${PROJECT_VERSION}")
 # Fused multiply-adds would make a kernel round differently from Lua, and one node from another.

@@ -10,7 +10,7 @@ description = {
   summary = "A Lua-scriptable collectives runtime",
   detailed = [[
 MPI collectives on any Lua value, with Lua functions as operators: the module mpilua and an
-interpreter of the same name. Building needs CMake, an MPI and libedit.]],
+interpreter of the same name. Building needs CMake and an MPI.]],
   maintainer = "mpilua maintainers",
 }
 

@@ -1,6 +1,9 @@
+include(cmake/forward_headers.cmake)
+include(cmake/optional_library.cmake)
+
 # Lua's headers without its library: a module gets Lua from the program that loads it.
 add_library(lua_headers INTERFACE)
-target_include_directories(lua_headers SYSTEM INTERFACE ${LUA_INCLUDE_DIR})
+forward_headers(lua_headers INTERFACE ${LUA_INCLUDE_DIR} lua.h lauxlib.h lualib.h)
 
 # A layer is a folder. It is given only the headers it may use, so a stray include does not compile.
 function(add_layer name)
@@ -17,13 +20,16 @@ add_layer(vector lua_headers)
 add_layer(array lua_headers)
 add_layer(codec lua_headers)
 add_layer(operator lua_headers)
-add_layer(text lua_headers)
+add_layer(text lua_headers Iconv::Iconv)
 add_layer(workflow lua_headers)
 add_layer(binding lua_headers MPI::MPI_C)
 
-include(cmake/optional_library.cmake)
-optional_library(layer_text LIBARCHIVE archive.h archive)
-optional_library(layer_array CBLAS cblas.h openblas cblas blas)
+optional_library(layer_text ZLIB FOR "gzip files" HEADER zlib.h NAMES z
+                 DEBIAN zlib1g-dev CONDA zlib)
+optional_library(layer_text LIBARCHIVE FOR "bzip2, xz and zstd files" HEADER archive.h
+                 NAMES archive DEBIAN libarchive-dev CONDA libarchive)
+optional_library(layer_array CBLAS FOR "fast matrix products" HEADER cblas.h
+                 NAMES openblas cblas blas DEBIAN libopenblas-dev CONDA openblas)
 
 file(GLOB_RECURSE lua_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/mpilua/*.lua)
 add_custom_command(
@@ -39,7 +45,8 @@ list(APPEND layer_objects $<TARGET_OBJECTS:embedded_sources>)
 # All layers, for the executable and the C tests.
 add_library(layers STATIC ${layer_objects})
 target_include_directories(layers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(layers PUBLIC lua_headers MPI::MPI_C ${LUA_LIBRARIES} m ${CMAKE_DL_LIBS})
+target_link_libraries(layers PUBLIC lua_headers MPI::MPI_C ${LUA_LIBRARIES} Iconv::Iconv m
+                      ${CMAKE_DL_LIBS})
 
 # One file is both the C library and, through a link, Lua's module, so a process has one copy of it.
 set(abi_version 0)
@@ -47,7 +54,7 @@ set(soname libmpilua.so.${abi_version})
 set_source_files_properties(binding/module.c PROPERTIES COMPILE_DEFINITIONS
                             MPILUA_SONAME="${soname}")
 add_library(module SHARED ${layer_objects})
-target_link_libraries(module PRIVATE MPI::MPI_C m ${CMAKE_DL_LIBS})
+target_link_libraries(module PRIVATE MPI::MPI_C Iconv::Iconv m ${CMAKE_DL_LIBS})
 # The module ends MPI when the process exits, which is after Lua has unloaded it.
 target_link_options(module PRIVATE LINKER:-z,nodelete)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cmake/exports.map)

@@ -9,7 +9,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded when first needed, which the search for dependencies cannot see.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libarchive13, zlib1g, libopenblas0")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libedit2, libarchive13, zlib1g, libopenblas0")
 set(CPACK_PROJECT_CONFIG_FILE ${staging}/debian_dependencies.cmake)
 configure_file(src/cmake/debian_dependencies.cmake.in ${CPACK_PROJECT_CONFIG_FILE} @ONLY)
 include(CPack)

@@ -1,5 +1,6 @@
 # Finds MPI, with a compiler and a launcher that belong together. CMake alone looks for each by its
 # plain name, and where two MPIs are installed those names can lead to different ones.
+include(${CMAKE_CURRENT_LIST_DIR}/how_to_get.cmake)
 
 # Given the program `from` of some MPI, such as mpicc, finds the program `to` of the same MPI. It
 # follows links for as long as they keep that name, so Debian's mpicc gives mpiexec.mpich, which
@@ -37,7 +38,13 @@ if(NOT MPI_C_COMPILER)
 endif()
 
 set(chosen_launcher "${MPIEXEC_EXECUTABLE}")
-find_package(MPI 3.1 REQUIRED COMPONENTS C)
+find_package(MPI 3.1 COMPONENTS C)
+if(NOT MPI_FOUND)
+  how_to_get(advice "mpich libmpich-dev" "mpich gcc")
+  message(FATAL_ERROR "No working MPI 3.1 was found. On a cluster, load the site's: `module avail` "
+                      "lists them. Or name its compiler with -DMPI_C_COMPILER. Or install one, and "
+                      "use a new build folder.\n${advice}")
+endif()
 
 # CMake would keep the first MPI's libraries and launcher.
 if(DEFINED MPILUA_FIRST_MPI AND NOT MPILUA_FIRST_MPI STREQUAL MPI_C_COMPILER)
@@ -60,12 +67,3 @@ if(NOT chosen_launcher)
   endif()
 endif()
 message(STATUS "MPI: ${MPI_C_COMPILER}, launched by ${MPIEXEC_EXECUTABLE}")
-
-# CMAKE_INSTALL_RPATH_USE_LINK_PATH leaves out an MPI that lies inside the checkout.
-foreach(library IN LISTS MPI_C_LIBRARIES)
-  get_filename_component(folder ${library} DIRECTORY)
-  string(FIND "${folder}" "${PROJECT_SOURCE_DIR}/" position)
-  if(position EQUAL 0)
-    list(APPEND CMAKE_INSTALL_RPATH ${folder})
-  endif()
-endforeach()

@@ -10,6 +10,7 @@ add_executable(mpilua ${sources})
 list(GET LUA_LIBRARIES 0 lua_library)
 string(REGEX REPLACE "\\.so$" ".a" lua_archive ${lua_library})
 if(MPILUA_STATIC_LUA AND lua_archive MATCHES "\\.a$" AND EXISTS ${lua_archive})
+  check_lua_release(${lua_archive})
   target_link_libraries(mpilua PRIVATE -Wl,--whole-archive ${lua_archive} -Wl,--no-whole-archive)
 endif()
 # The layers whole and exported, because a user's C kernel finds the C API in the executable.

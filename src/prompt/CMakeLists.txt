@@ -1,6 +1,4 @@
-# Only the executable links this, so the module does not depend on libedit.
-find_path(LIBEDIT_INCLUDE_DIR histedit.h REQUIRED)
-find_library(LIBEDIT_LIBRARY edit REQUIRED)
+# Only the executable links this.
 find_package(Threads REQUIRED)
 
 # :help reads the type definitions.
@@ -14,5 +12,6 @@ add_custom_command(
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(prompt STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_types.c)
-target_include_directories(prompt SYSTEM PRIVATE ${LIBEDIT_INCLUDE_DIR})
-target_link_libraries(prompt PUBLIC launch layers PRIVATE ${LIBEDIT_LIBRARY} Threads::Threads rt)
+target_link_libraries(prompt PUBLIC lua_headers launch layers PRIVATE Threads::Threads rt)
+optional_library(prompt LIBEDIT FOR "line editing at the prompt" HEADER histedit.h NAMES edit
+                 DEBIAN libedit-dev CONDA libedit)

@@ -1,8 +1,10 @@
 /* libedit edits the line. It gets its keys from us, so that signals are seen in time. */
 #include "prompt/editor.h"
 
+#include "prompt/libedit.h"
+
+#ifdef MPILUA_LIBEDIT
 #include <errno.h>
-#include <histedit.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
@@ -40,16 +42,16 @@ static char *current_prompt(EditLine *line) {
 
 /* After Ctrl-Z, the shell has put the terminal in its own mode and written over the line. */
 static void resume(void) {
-  el_set(editor.line, EL_PREP_TERM, 0);
-  el_set(editor.line, EL_PREP_TERM, 1);
-  el_set(editor.line, EL_REFRESH);
+  libedit.set(editor.line, EL_PREP_TERM, 0);
+  libedit.set(editor.line, EL_PREP_TERM, 1);
+  libedit.set(editor.line, EL_REFRESH);
 }
 
 static bool read_byte(char *byte) {
   for (;;) {
     editor.cancelled = signals_take(SIGINT);
     if (editor.cancelled || signals_take(SIGCHLD)) return false;
-    if (signals_take(SIGWINCH)) el_resize(editor.line);
+    if (signals_take(SIGWINCH)) libedit.resize(editor.line);
     if (signals_take(SIGCONT)) resume();
     if (!signals_poll(&(int){STDIN_FILENO}, 1, -1)) continue;
     ssize_t count = read(STDIN_FILENO, byte, 1);
@@ -84,10 +86,10 @@ static unsigned char offer(char *lines) {
   if (candidates.count == 0) return CC_ERROR;
   if (candidates.common > candidates.typed) {
     candidates.names[candidates.common] = '\0';
-    el_insertstr(editor.line, candidates.names + candidates.typed);
+    libedit.insertstr(editor.line, candidates.names + candidates.typed);
   } else if (candidates.count > 1) {
     int columns = 0;
-    el_get(editor.line, EL_GETTC, "co", &columns, NULL);
+    libedit.get(editor.line, EL_GETTC, "co", &columns, NULL);
     candidates_list(&candidates, editor.screen, columns);
     return CC_REDISPLAY;
   }
@@ -104,12 +106,12 @@ static unsigned char complete(const char *before_cursor) {
 
 static unsigned char on_tab(EditLine *line, int key) {
   (void)key;
-  const LineInfo *info = el_line(line);
+  const LineInfo *info = libedit.line(line);
   char *before_cursor = strndup(info->buffer, (size_t)(info->cursor - info->buffer));
   if (!before_cursor) return CC_ERROR;
   unsigned char result = CC_REFRESH;
   if (tab_is_space(before_cursor))
-    el_insertstr(line, "  ");
+    libedit.insertstr(line, "  ");
   else
     result = complete(before_cursor);
   free(before_cursor);
@@ -123,11 +125,11 @@ static void bind_keys(EditLine *line) {
       {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
       {"\\e[1~", "ed-move-to-beg"},  {"\\e[4~", "ed-move-to-end"},
       {"\\e[1;5D", "ed-prev-word"},  {"\\e[1;5C", "em-next-word"}};
-  el_set(line, EL_EDITOR, "emacs");
+  libedit.set(line, EL_EDITOR, "emacs");
   /* libedit copies the two strings and never frees them. */
-  IGNORING_LEAKS(el_set(line, EL_ADDFN, "mpilua-complete", "Complete a name", on_tab));
+  IGNORING_LEAKS(libedit.set(line, EL_ADDFN, "mpilua-complete", "Complete a name", on_tab));
   for (size_t i = 0; i < sizeof bindings / sizeof bindings[0]; i++)
-    el_set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL);
+    libedit.set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL);
 }
 
 /* In the C locale libedit drops every byte above 127, so there the terminal is taken as UTF-8. */
@@ -138,35 +140,37 @@ static locale_t terminal_locale(void) {
   return unicode ? unicode : chosen;
 }
 
-bool editor_open(void) {
+const char *editor_open(void) {
+  const char *cause = libedit_load();
+  if (cause) return cause;
   editor.locale = terminal_locale();
   locale_t previous = uselocale(editor.locale);
   /* Not `stdout`, which may have been replaced by a stream without a descriptor. */
   editor.screen = fdopen(STDOUT_FILENO, "w");
-  if (editor.screen) editor.line = el_init("mpilua", stdin, editor.screen, editor.screen);
+  if (editor.screen) editor.line = libedit.init("mpilua", stdin, editor.screen, editor.screen);
   if (editor.line) {
     editor.history = history_open();
-    el_set(editor.line, EL_PROMPT, current_prompt);
-    el_set(editor.line, EL_GETCFN, read_character);
-    if (editor.history) el_set(editor.line, EL_HIST, history, editor.history);
+    libedit.set(editor.line, EL_PROMPT, current_prompt);
+    libedit.set(editor.line, EL_GETCFN, read_character);
+    if (editor.history) libedit.set(editor.line, EL_HIST, libedit.history, editor.history);
     bind_keys(editor.line);
-    el_source(editor.line, NULL);
+    libedit.source(editor.line, NULL);
     signals_catch(SIGWINCH, false);
     signals_catch(SIGCONT, false);
   }
   uselocale(previous);
-  return editor.line != NULL;
+  return editor.line ? NULL : "it could not start";
 }
 
 void editor_close(void) {
-  el_end(editor.line);
-  if (editor.history) history_end(editor.history);
+  libedit.end(editor.line);
+  if (editor.history) libedit.history_end(editor.history);
   if (editor.locale) freelocale(editor.locale);
 }
 
 static Input edit(Buffer *line) {
   int count = 0;
-  const char *text = el_gets(editor.line, &count);
+  const char *text = libedit.gets(editor.line, &count);
   if (editor.cancelled) return INPUT_CANCELLED;
   if (!text || !buffer_format(line, "%s", text)) return INPUT_ENDED;
   /* A recalled statement has newlines of its own. */
@@ -187,10 +191,30 @@ Input editor_read(const char *prompt, const Completer *completer, Buffer *line) 
   signals_take(SIGCONT);
   locale_t previous = uselocale(editor.locale);
   /* Before the prompt shows, or the terminal would echo and interpret the first keys itself. */
-  el_set(editor.line, EL_PREP_TERM, 1);
+  libedit.set(editor.line, EL_PREP_TERM, 1);
   Input input = edit(line);
-  el_set(editor.line, EL_PREP_TERM, 0);
+  libedit.set(editor.line, EL_PREP_TERM, 0);
   fflush(editor.screen);
   uselocale(previous);
   return input;
 }
+
+#else
+
+const char *editor_open(void) {
+  return libedit_load();
+}
+
+/* The others are called only once it is open. */
+void editor_close(void) {}
+
+void editor_remember(const char *statement) {
+  (void)statement;
+}
+
+Input editor_read(const char *prompt, const Completer *completer, Buffer *line) {
+  (void)prompt, (void)completer, (void)line;
+  return INPUT_ENDED;
+}
+
+#endif

@@ -19,7 +19,8 @@ typedef struct {
   void *context;
 } Completer;
 
-bool editor_open(void);
+/* Returns NULL, or else what is wrong with libedit. */
+const char *editor_open(void);
 void editor_close(void);
 
 /* As input_read, but appends to `line`. */

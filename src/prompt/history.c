@@ -3,9 +3,11 @@
  * second session, and all of them if it is killed midway. */
 #include "prompt/history.h"
 
+#ifdef MPILUA_LIBEDIT
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,7 +31,7 @@ static void choose_path(void) {
 
 static bool enter(History *lines, const char *line) {
   HistEvent event;
-  return line[strspn(line, " \t")] != '\0' && history(lines, &event, H_ENTER, line) > 0;
+  return line[strspn(line, " \t")] != '\0' && libedit.history(lines, &event, H_ENTER, line) > 0;
 }
 
 static void load(History *lines) {
@@ -51,11 +53,11 @@ static void load(History *lines) {
 }
 
 History *history_open(void) {
-  History *lines = history_init();
+  History *lines = libedit.history_init();
   if (!lines) return NULL;
   HistEvent event;
-  history(lines, &event, H_SETSIZE, REMEMBERED_STATEMENTS);
-  history(lines, &event, H_SETUNIQUE, 1);
+  libedit.history(lines, &event, H_SETSIZE, REMEMBERED_STATEMENTS);
+  libedit.history(lines, &event, H_SETUNIQUE, 1);
   choose_path();
   load(lines);
   return lines;
@@ -73,3 +75,5 @@ void history_remember(History *lines, const char *statement) {
   buffer_free(&text);
   close(file);
 }
+
+#endif

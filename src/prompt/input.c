@@ -37,8 +37,15 @@ static Input read_plainly(Buffer *line) {
   }
 }
 
+static bool open_editor(void) {
+  const char *cause = editor_open();
+  if (cause)
+    fprintf(stderr, "mpilua: line editing, completion and history need libedit: %s\n", cause);
+  return !cause;
+}
+
 Input input_read(const char *prompt, const Completer *completer, Buffer *line) {
-  if (!is_open) editing = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && editor_open();
+  if (!is_open) editing = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && open_editor();
   is_open = true;
   line->size = 0;
   if (!editing) relay_write(STDOUT_FILENO, prompt, strlen(prompt));

@@ -176,7 +176,8 @@ describe("with two MPIs installed, the build", function()
   local folder = launch.folder {
     ["cmake/FindMPI.cmake"] = [[
       find_program(MPI_C_COMPILER mpicc)
-      find_program(MPIEXEC_EXECUTABLE mpiexec)]],
+      find_program(MPIEXEC_EXECUTABLE mpiexec)
+      set(MPI_FOUND TRUE)]],
     ["CMakeLists.txt"] = ([[
       cmake_minimum_required(VERSION 3.18)
       project(two NONE)
@@ -186,7 +187,7 @@ describe("with two MPIs installed, the build", function()
 
   local function configure(build, options)
     local result = launch.shell(("PATH=$PWD/bin:$PATH cmake -B %s %s"):format(build, options),
-      { cwd = folder })
+      { cwd = folder, env = { CMAKE_PREFIX_PATH = false } })
     local compiler, launcher = result.stdout:match("MPI: .-([^/]*), launched by %S*/(%S+)\n")
     return compiler and compiler .. " " .. launcher or result.stderr
   end

@@ -318,3 +318,32 @@ describe("the front end", function()
     assert.equal("^C\n[1] error: stdin:1: broken\n[0] interrupted at stdin:1\n", sitting:reply())
   end)
 end)
+
+describe("a terminal where libedit is missing", function()
+  local program
+
+  -- A copy of the executable that looks for it under a name that no file has.
+  setup(function()
+    program = { launch.folder() .. "/mpilua" }
+    launch.write(program[1], (launch.read(launch.binary):gsub("/libedit%.so", "/libnone.so")))
+    assert(os.execute("chmod +x " .. launch.quote(program[1])))
+  end)
+
+  for ranks, options in pairs { ["0"] = {}, ["0-2"] = { "-n", 3 } } do
+    it("says so, and has a prompt with Ctrl-C and Ctrl-D on ranks " .. ranks, function()
+      local sitting <close> = terminal.open { program = program, options = options }
+      assert.matches("line editing, completion and history need libedit: .*libnone",
+        sitting.greeting)
+      sitting:type("dropped")
+      sitting:expect("dropped")
+      sitting:type(CTRL_C)
+      sitting:reply()
+      assert.matches(ranks .. "] 42\n", sitting:ask("6 * 7"), 1, true)
+      start(sitting, 1, "if world.rank == 0 then print 'inside' end while true do end")
+      sitting:type(CTRL_C)
+      assert.matches("interrupted", sitting:reply())
+      sitting:type(CTRL_D)
+      assert.equal(0, (sitting:wait()))
+    end)
+  end
+end)
