@@ -6,6 +6,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=scripts/lib/packages.sh
 source "$root/scripts/lib/packages.sh"
+enter_environment
 
 # Prints the comment that opens the running script.
 show_help() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
@@ -15,26 +16,11 @@ bad_usage() {
   exit 2
 }
 
+required_packages=(gcc libc6-dev make cmake mpich libmpich-dev liblua5.4-dev)
+optional_packages=(libedit-dev libarchive-dev zlib1g-dev libopenblas-dev)
+
 # Takes the packages that the caller needs besides, so that there is one installation.
-need_build_tools() {
-  need_packages gcc libc6-dev make cmake mpich libmpich-dev liblua5.4-dev libedit-dev \
-    libarchive-dev zlib1g-dev libopenblas-dev "$@"
-}
-
-# Shows a command's output only if it fails.
-quietly() {
-  local output
-  output=$("$@" 2>&1 </dev/null) && return
-  echo "$output" >&2
-  fail "failed: $*"
-}
-
-# install_from_conda_forge PACKAGE FOLDER
-install_from_conda_forge() {
-  has_command micromamba || fail "please install micromamba, to fetch $1 from conda-forge"
-  say "installing $1 from conda-forge into $2"
-  quietly micromamba create -y -p "$2" -c conda-forge "$1"
-}
+need_build_tools() { need_packages "${required_packages[@]}" "${optional_packages[@]}" "$@"; }
 
 # cached FOLDER NAME: prints a variable of CMake's cache.
 cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt"; }

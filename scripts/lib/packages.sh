@@ -1,5 +1,9 @@
 # shellcheck shell=bash
-# Finds what the scripts need, and on Debian and Ubuntu installs what is missing.
+# Finds what the scripts need, and installs what is missing: with apt-get where the user may, and
+# otherwise from conda-forge. Everything goes by the name of its Debian package.
+
+# shellcheck source=scripts/lib/conda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/conda.sh"
 
 say() { echo "${0##*/}: $*" >&2; }
 
@@ -8,9 +12,17 @@ fail() {
   exit 1
 }
 
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1 </dev/null) && return
+  echo "$output" >&2
+  fail "failed: $*"
+}
+
 has_command() { command -v "$1" >/dev/null; }
 
-compiles() { printf '%s\n' "$@" | "${CC:-cc}" -E -x c - >/dev/null 2>&1; }
+compiles() { printf '%s\n' "$@" | "${CC:-cc}" -I "$environment/include" -E -x c - &>/dev/null; }
 
 has_lua_headers() {
   local folder
@@ -20,13 +32,17 @@ has_lua_headers() {
   [[ -n ${LUA_DIR-} ]]
 }
 
+has_cmake() {
+  printf '%s\n' 'cmake version 3.18' "$(cmake --version 2>/dev/null | sed 1q)" | sort -VC
+}
+
 has_lua_module() { lua5.4 -e "require '$1'" >/dev/null 2>&1; }
 
 # Prints a Python that has NumPy.
 find_python() {
   local python
   for python in ${MPILUA_PYTHON:+"$MPILUA_PYTHON"} python3 /usr/bin/python3; do
-    "$python" -c 'import numpy' 2>/dev/null && command -v "$python" && return
+    "$python" -c 'from numpy import ndarray' 2>/dev/null && command -v "$python" && return
   done
   return 1
 }
@@ -42,6 +58,7 @@ is_present() {
     gcc) has_command "${CC:-cc}" ;;
     libc6-dev) compiles '#include <stdio.h>' ;;
     make) has_command ninja || has_command make ;;
+    cmake) has_cmake ;;
     mpich) [[ -n ${MPILUA_MPI-} ]] || has_command mpiexec ;;
     libmpich-dev) [[ -n ${MPILUA_MPI-} ]] || mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null ;;
     liblua5.4-dev) has_lua_headers ;;
@@ -70,19 +87,41 @@ list_missing() {
   for package; do is_present "$package" || echo "$package"; done
 }
 
-install_packages() {
+is_root() { ((EUID == 0)); }
+
+# A cluster has sudo too, but not for its users. This asks for no password.
+may_use_apt() {
+  has_command apt-get || return
+  is_root && return
+  has_command sudo || return
+  [[ " $(id -Gn) " =~ \ (sudo|admin)\  ]] || sudo -n -l apt-get &>/dev/null
+}
+
+install_with_apt() {
   local as_root=()
-  has_command apt-get || fail "please install your system's equivalent of these Debian packages: $*"
-  if ((EUID != 0)); then
-    has_command sudo || fail "please have root run: apt-get install $*"
-    as_root=(sudo)
-  fi
+  is_root || as_root=(sudo)
   say "installing $* with ${as_root[*]:+sudo }apt-get"
   local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0)
   # One unreachable source makes the update fail, though the packages may come from another.
   "${apt[@]}" update </dev/null >&2 || true
   "${apt[@]}" install -y --no-install-recommends "$@" </dev/null >/dev/null ||
     fail "could not install $*"
+}
+
+install_packages() {
+  local or_else="put micromamba or conda on the PATH, which needs no root, or"
+  if may_use_apt; then
+    install_with_apt "$@"
+  elif find_conda >/dev/null; then
+    install_without_root "$@"
+  elif ! has_command apt-get; then
+    fail "please $or_else install your system's equivalent of these Debian packages: $*"
+  elif has_command sudo; then
+    # Only a password would tell whether sudo allows it.
+    (install_with_apt "$@") || fail "please $or_else have root run: apt-get install $*"
+  else
+    fail "please $or_else have root run: apt-get install $*"
+  fi
 }
 
 need_packages() {

@@ -38,21 +38,49 @@ describe("the check of layers", function()
 end)
 
 describe("installing packages", function()
-  -- Stand-ins, on a PATH that has no real package manager. Installing makes a program of that name.
-  local function need(packages, with_apt)
+  local PROGRAMS = {
+    -- Installing makes a program of that name. The one package to download holds a Lua module.
+    ["apt-get"] = [[
+      for word; do
+        case $word in
+          good*) echo "given $word" >&2; : >"bin/$word"; chmod +x "bin/$word" ;;
+          download) : >module.deb ;;
+        esac
+      done]],
+    ["apt-cache"] = "echo lua-dkjson",
+    ["dpkg-deb"] = "mkdir -p usr/share/lua/5.4; echo 'return 1' >usr/share/lua/5.4/dkjson.lua",
+    sudo = '[ "$1" = -n ] || exec "$@"',
+    refusing_sudo = "echo 'not in the sudoers file' >&2; exit 1",
+    conda = [[
+      echo "$*" >>calls; mkdir -p "$4/bin" "$4/conda-meta"; folder=$4/bin; shift 7
+      for name; do
+        case $name in
+          lua=5.4) ln -sf "$LUA" "$folder/lua" ;;
+          luarocks) cp spare/luarocks "$folder" ;;
+          *) : >"$folder/$name"; chmod +x "$folder/$name" ;;
+        esac
+      done]],
+    luarocks = [[
+      echo "$7 $8" >>calls; mkdir -p "$6/share/lua/5.4"
+      echo 'return 1' >"$6/share/lua/5.4/$8.lua"]],
+  }
+
+  -- As a user who is not root, with stand-ins for the programs named and no real package manager.
+  local function as_user(programs, script)
+    local files = { ["bin/present"] = "", ["bin/id"] = "#!/bin/sh\necho users" }
+    for name, text in pairs(PROGRAMS) do files["spare/" .. name] = "#!/bin/sh\n" .. text end
     return bash("packages.sh", ([[
-      ln -s "$(command -v env)" "$(command -v chmod)" bin/
-      chmod +x bin/{sudo,present} spare/*
-      %s
-      PATH=$PWD/bin
-      need_packages %s]]):format(with_apt and "cp spare/apt-get bin/" or "", packages), {
-      ["bin/present"] = "",
-      ["bin/sudo"] = '#!/bin/sh\nexec "$@"',
-      ["spare/apt-get"] = [[#!/bin/sh
-        for word; do
-          case $word in good*) echo "given $word" >&2; : >"bin/$word"; chmod +x "bin/$word" ;; esac
-        done]],
-    })
+      chmod +x bin/* spare/*
+      for name in %s; do cp "spare/$name" "bin/${name#refusing_}"; done
+      ln -s $(type -P env chmod cp grep ln mkdir mktemp rm sort cat) bin/
+      export LUA=$(command -v lua5.4) LUA_PATH=none LUA_CPATH=none PATH=$PWD/bin
+      unset MAMBA_EXE CONDA_EXE LUA_PATH_5_4
+      is_root() { false; }
+      %s]]):format(programs, script), files)
+  end
+
+  local function need(packages, with_apt)
+    return as_user(with_apt and "sudo apt-get conda" or "sudo", "need_packages " .. packages)
   end
 
   it("does nothing if nothing is missing", function()
@@ -76,6 +104,38 @@ describe("installing packages", function()
     local result = need("good1 present good2", false)
     assert.equal(1, result.status)
     assert.matches("Debian packages: good1 good2\n$", result.stderr)
+  end)
+
+  it("says how to do without root where sudo refuses", function()
+    local result = as_user("apt-get refusing_sudo", "need_packages good")
+    assert.equal(1, result.status)
+    assert.matches("micromamba or conda .* apt%-get install good\n$", result.stderr)
+  end)
+
+  local function calls_of(programs, script)
+    local result = as_user(programs, script .. "; cat calls")
+    assert.equal(0, result.status, result.stderr)
+    return launch.lines((result.stdout:gsub(" %-y %-p %S*/%.tools/", " ")
+      :gsub(" %-%-override%-channels %-c conda%-forge", ":")))
+  end
+
+  it("takes only what is missing from conda-forge where sudo refuses, and only once", function()
+    assert.same({ "create env: make xz", "install env: zstd" },
+      calls_of("apt-get refusing_sudo conda",
+        "need_packages xz-utils present make; need_packages make zstd; need_packages zstd"))
+  end)
+
+  it("takes Lua modules from Debian's packages, or else from LuaRocks", function()
+    assert.same({ "create env: lua=5.4" },
+      calls_of("conda apt-get apt-cache dpkg-deb", "need_packages lua-dkjson"))
+    assert.same({ "create env: lua=5.4", "create luarocks: luarocks", "install dkjson" },
+      calls_of("conda", "need_packages lua-dkjson"))
+  end)
+
+  it("names a package that it cannot get without root", function()
+    local result = as_user("conda", "need_packages make good")
+    assert.same({ 1, "main: please install good, or have root do it\n" },
+      { result.status, result.stderr })
   end)
 end)
 
