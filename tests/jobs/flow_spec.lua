@@ -154,6 +154,20 @@ describe("requests that are dropped unread", function()
   end)
 end)
 
+describe("a request that dies with its owner", function()
+  it("still has its message for the owner's finalizer", function()
+    local job = scripted.succeed { script = [[
+      local owner = setmetatable({}, { __gc = function(self) print((self.request:wait())) end })
+      owner.request = world:irecv(0)
+      world:send("kept", 0)
+      for _ = 1, 40 do world:isend(1, mpi.PROC_NULL) end -- has finished requests let go
+      owner = nil
+      collectgarbage()
+    ]] }
+    assert.equal("kept\n", job.stdout)
+  end)
+end)
+
 describe("a blocking raw collective", function()
   for _, segment in ipairs { false, 64 } do
     local env = { MPILUA_SEGMENT_BYTES = segment }
@@ -196,6 +210,22 @@ describe("a blocking raw collective", function()
       assert.same({ 0, "" }, { job.status, job.stderr })
     end)
   end
+
+  it("does not have a sender that then ends flood its receiver, nor hang one that waits", function()
+    scripted.succeed { ranks = 2, memory = 1024, script = MEASURE .. [[
+      local text = ("x"):rep(1e6)
+      for _ = 1, world.rank == 0 and 100 or 0 do world:isend(text, 1) end
+      world.raw:barrier()
+      if world.rank == 0 then return end
+      for _ = 1, 95 do
+        assert(world:recv(0) == text)
+        collectgarbage()
+        mpi.sleep(0.002)
+      end
+      expect_flat(24)
+      assert(select(2, pcall(world.barrier, world)):find("has ended"))
+    ]] }
+  end)
 end)
 
 describe("a finalizer that runs during another call", function()
@@ -257,6 +287,7 @@ for _, stock_lua in ipairs { false, true } do
       for cause, script in pairs {
         ["has ended"] = "if world.rank == 0 then world:ibarrier() end",
         root = "world:ibcast(1, 5) world:barrier() collectgarbage() collectgarbage()",
+        listed = "mpi.waitsome { world:iallreduce(1, function() error 'listed' end) }",
         boom = "kept = world:iallreduce(1, function() error 'boom' end) os.exit(0)",
       } do
         local job = scripted.run { ranks = 2, stock_lua = stock_lua, script = script }

@@ -9,6 +9,7 @@
 
 #include "binding/call/observer.h"
 #include "core/comm/operation.h"
+#include "core/comm/stuck.h"
 
 /* The Lua values of a call, and the stack of each of its steps. A step may set the slots from
  * SLOT_OUT on. */

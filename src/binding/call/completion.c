@@ -4,6 +4,7 @@
 
 #include "array/options.h"
 #include "binding/call/request.h"
+#include "core/comm/await.h"
 #include "core/support/counters.h"
 #include "core/transport/progress.h"
 #include "core/transport/wait.h"
@@ -48,7 +49,7 @@ static Request *request_at(const Set *set, lua_Integer index) {
 
 static Request *pending_at(const Set *set, lua_Integer index) {
   Request *request = request_at(set, index);
-  return request && request->state == REQUEST_PENDING ? request : NULL;
+  return request && request->state == REQUEST_PENDING && !request->is_reported ? request : NULL;
 }
 
 static double read_timeout(lua_State *L, const char *name) {
@@ -223,7 +224,7 @@ static bool complete(Set *set, const OperationKind *kind) {
     if (!is_doomed(set, &absence)) return false;
   } else {
     if (kind == &any_kind) progress_drain();
-    if (operation_wait(&set->operation, &absence)) return true;
+    if (await_operation(&set->operation, &absence)) return true;
   }
   if (set->blamed) call_note_absence(&set->call, set->blamed->comm, &absence);
   return false;
@@ -308,17 +309,27 @@ static int take_any(lua_State *L, const char *name, bool is_test) {
   return 1 + report_at(&set, set.index);
 }
 
-/* Settling fills `out`. An error is kept until its request is asked. */
+static bool has_fatal_error(Request *request) {
+  return request->state == REQUEST_PENDING && request_is_done(request) &&
+         request->kind->has_fatal_error && request->kind->has_fatal_error(request);
+}
+
+/* Settling fills `out`, and keeps an error until its request is asked. One that must not go unheard
+ * is left unsettled, as if nobody had waited for it. */
 static int take_some(lua_State *L, const char *name, bool is_test) {
   Set set;
   if (read_list(&set, L, name, is_test) == 0) return push_nil(L);
   complete(&set, &any_kind);
-  for (lua_Integer index = set.index; index; index = find_done(&set, index)) settle_at(&set, index);
+  for (lua_Integer index = set.index; index; index = find_done(&set, index)) {
+    Request *request = request_at(&set, index);
+    if (request && !has_fatal_error(request)) settle_at(&set, index);
+  }
   call_end(&set.call, 0);
   lua_newtable(L);
   for (lua_Integer index = set.index, count = 0; index && index <= set.length; index++) {
     Request *request = request_at(&set, index);
-    if (!request || request->is_reported || request->state == REQUEST_PENDING) continue;
+    if (!request || request->is_reported) continue;
+    if (request->state == REQUEST_PENDING && !has_fatal_error(request)) continue;
     request->is_reported = true;
     lua_pushinteger(L, index);
     lua_rawseti(L, -2, ++count);

@@ -56,7 +56,7 @@ static void collect_if_heavy(lua_State *L, Requests *all) {
   if (all->weight < BYTES_BETWEEN_SWEEPS || lua_gc(L, LUA_GCISRUNNING) != 1) return;
   if (all->weight < all->collect_at + 1024 * (size_t)lua_gc(L, LUA_GCCOUNT)) return;
   call_enter_background();
-  lua_gc(L, LUA_GCCOLLECT);
+  for (int cycle = 0; cycle < 2; cycle++) lua_gc(L, LUA_GCCOLLECT);
   call_leave_background();
   all->collect_at = 2 * all->weight;
 }
@@ -200,14 +200,19 @@ int request_report(lua_State *L, int index) {
   return call_raise_cause(L, request->name, request->rank, error);
 }
 
-/* One that is held gets here only in a closing state, where other finalizers may yet wait for it.
- */
+/* The finalizer of an object that died with it may yet wait for it. So one that was let go asks to
+ * be finalized once more, a cycle later. One that is held gets here only in a closing state. */
 static int collect(lua_State *L) {
   Request *request = request_test(L, SLOT_SELF);
   if (!request || task_watch_is_isolated()) return 0;
   if (request->state == REQUEST_NEW) drop_reference(L, request);
-  if (request->state == REQUEST_PENDING && request->reference == LUA_NOREF)
+  if (request->state != REQUEST_PENDING || request->reference != LUA_NOREF) return 0;
+  if (request->was_finalized) {
     conclude(L, request, REQUEST_CANCELLED);
+  } else if (lua_getmetatable(L, SLOT_SELF)) {
+    request->was_finalized = true;
+    lua_setmetatable(L, SLOT_SELF);
+  }
   return 0;
 }
 

@@ -38,6 +38,7 @@ typedef struct Request {
   Link link;
   int reference; /* in the registry */
   size_t weight;
+  bool was_finalized;
 } Request;
 
 /* Only `push_results` may raise. */
@@ -54,6 +55,8 @@ typedef struct RequestKind {
   size_t (*shed)(Request *request);
   int user_values;    /* at least REQUEST_RESULTS */
   bool needs_polling; /* it can finish with no event in the counters */
+  /* Optional, once it is done: has it an error that ends the job unless a call raises it? */
+  bool (*has_fatal_error)(Request *request);
 } RequestKind;
 
 /* When the module is loaded, so that requests outlast the finalizers of all that is made later. */

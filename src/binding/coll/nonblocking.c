@@ -94,7 +94,12 @@ static void release(Request *request) {
   run_free(core);
 }
 
-static const RequestKind kind = {push_results, release, .user_values = SLOT_COUNT};
+static bool has_error(Request *request) {
+  return state_of(request)->core.error.size > 0;
+}
+
+static const RequestKind kind = {push_results, release, .user_values = SLOT_COUNT,
+                                 .has_fatal_error = has_error};
 
 int nonblocking_call(lua_State *L, const CollectiveMethod *method) {
   const char *name = method->nonblocking_name;
@@ -112,7 +117,7 @@ int nonblocking_call(lua_State *L, const CollectiveMethod *method) {
   collective->is_nonblocking = true;
   collective_init(collective, method, L, 1, comm, describe);
   store_slots(collective, SLOT_SELF);
-  request_start(L, 1, comm, &collective->core.operation);
+  request_start(L, 1, comm, &collective->core.pending.operation);
   if (!run_start(&collective->core, advance)) collective_free_buffers(collective);
   comm_give_back(comm);
   return call_end(&call, 1);

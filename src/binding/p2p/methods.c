@@ -4,6 +4,7 @@
 #include "binding/call/values.h"
 #include "binding/p2p/transfer.h"
 #include "codec/plain.h"
+#include "core/comm/await.h"
 #include "core/transport/progress.h"
 
 typedef struct {
@@ -65,7 +66,7 @@ static void prepare_receive(lua_State *L, void *context) {
 
 static bool wait_for(P2p *p2p, Transfer *transfer) {
   Absence absence;
-  if (operation_wait(&transfer->operation, &absence) && transfer_was_taken(transfer, &absence))
+  if (await_operation(&transfer->operation, &absence) && transfer_was_taken(transfer, &absence))
     return true;
   call_note_absence(&p2p->call, p2p->comm, &absence);
   transfer_undo(transfer);

@@ -79,5 +79,5 @@ static size_t shed(Request *request) {
   return message && message->outcome == OUTCOME_DONE ? payload_size(&message->payload) : 0;
 }
 
-const RequestKind transfer_request_kind = {push_results, release,         cancel,
-                                           shed,         REQUEST_RESULTS, false};
+const RequestKind transfer_request_kind = {push_results, release, cancel, shed,
+                                           .user_values = REQUEST_RESULTS};

@@ -1,6 +1,7 @@
 #include "binding/raw/messages.h"
 
 #include "binding/call/values.h"
+#include "core/comm/await.h"
 #include "core/comm/scope.h"
 #include "core/support/counters.h"
 #include "core/transport/progress.h"
@@ -118,7 +119,7 @@ static int probe_with(lua_State *L, const char *name, bool waits) {
   comm_borrow(call.comm);
   Absence absence;
   if (!waits) progress_poll();
-  bool found = waits ? operation_wait(&probe.operation, &absence) : has_come(&probe.operation);
+  bool found = waits ? await_operation(&probe.operation, &absence) : has_come(&probe.operation);
   if (!found && waits) call_note_absence(&call.call, call.comm, &absence);
   if (!found && !waits) progress_idle(true);
   comm_give_back(call.comm);

@@ -1,6 +1,7 @@
 #include "binding/raw/operation.h"
 
 #include "binding/call/arguments.h"
+#include "core/comm/await.h"
 #include "core/comm/presence.h"
 #include "core/support/budget.h"
 #include "core/support/counters.h"
@@ -75,7 +76,7 @@ static bool cancel(RawOperation *raw) {
 }
 
 bool raw_operation_wait(RawOperation *raw, Absence *absence) {
-  return operation_wait(&raw->operation, absence) || !cancel(raw);
+  return await_operation(&raw->operation, absence) || !cancel(raw);
 }
 
 void raw_check(lua_State *L, int code) {
@@ -133,5 +134,5 @@ static void release(Request *request) {
   if (!is_over && raw->kind == RAW_SEND) MPI_Request_free(&raw->request);
 }
 
-const RequestKind raw_request_kind = {push_results, release,         cancel_request,
-                                      NULL,         REQUEST_RESULTS, true};
+const RequestKind raw_request_kind = {push_results, release, cancel_request,
+                                      .user_values = REQUEST_RESULTS, .needs_polling = true};

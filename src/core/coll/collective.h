@@ -7,8 +7,8 @@
 #define MPILUA_CORE_COLL_COLLECTIVE_H
 
 #include "core/coll/ballot.h"
-#include "core/comm/operation.h"
 #include "core/comm/queue.h"
+#include "core/comm/stuck.h"
 #include "core/transport/manifest.h"
 
 typedef struct {
@@ -33,7 +33,6 @@ typedef struct Collective Collective;
 typedef bool (*Algorithm)(Collective *collective);
 
 struct Collective {
-  Operation operation;
   Pending pending;
   Comm *comm;
   uint64_t signature;

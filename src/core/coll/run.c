@@ -1,4 +1,5 @@
 #include "core/coll/run.h"
+#include "core/comm/await.h"
 
 #include <string.h>
 
@@ -7,21 +8,6 @@
 #include "core/coll/resume.h"
 #include "core/support/fatal.h"
 #include "core/transport/wait.h"
-
-static bool is_done(Operation *operation) {
-  return CONTAINER_OF(operation, Collective, operation)->pending.is_done;
-}
-
-/* It finds an absent partner by itself, and then ends with an error. */
-static bool is_hopeless(Operation *operation, Absence *absence) {
-  (void)absence;
-  CONTAINER_OF(operation, Collective, operation)->pending.is_awaited = operation->is_awaited;
-  return false;
-}
-
-static bool add_partners(Operation *operation, Partners *partners) {
-  return queue_add_partners(partners, CONTAINER_OF(operation, Collective, operation)->comm);
-}
 
 /* A rank that knows its scope to have failed stays out, and tells those who ask. */
 static bool stays_out(Collective *collective) {
@@ -33,8 +19,7 @@ static bool stays_out(Collective *collective) {
 
 void run_init(Collective *collective, Comm *comm, const char *name,
               Description (*describe)(Collective *collective)) {
-  static const OperationKind kind = {is_done, is_hopeless, add_partners};
-  collective->operation.kind = &kind;
+  collective->pending.operation.kind = &queue_kind;
   collective->comm = comm;
   collective->agreed.culprit = NOBODY;
   collective->describe = describe;
@@ -56,7 +41,7 @@ static void fail_alone(Collective *collective) {
 static void note_if_unsettled(const Collective *collective) {
   const Pending *pending = &collective->pending;
   const Scope *scope = scope_find(collective->comm->channel, collective->agreed.scope);
-  if (!collective->agreed.absent || !scope || pending->is_awaited) return;
+  if (!collective->agreed.absent || !scope || pending->operation.is_awaited) return;
   if (pending->date <= scope_number(scope) || (scope->is_settling && !scope->failed))
     collective->comm->unsettled_by = scope_number(scope);
 }
@@ -94,7 +79,7 @@ bool run_start(Collective *collective, Algorithm algorithm) {
 }
 
 void run_wait(Collective *collective) {
-  operation_wait(&collective->operation, NULL);
+  await_operation(&collective->pending.operation, NULL);
 }
 
 void run_free(Collective *collective) {

@@ -137,7 +137,7 @@ static void ask(size_t most) {
     Peer *peer = channel_peer(search.channel, rank);
     if (peer->is_queried) continue;
     peer->is_queried = true;
-    Envelope query = {.kind = ENVELOPE_QUERY, .context = search.among, .tag = QUERY_STATE};
+    Envelope query = {.kind = ENVELOPE_DEADLOCK_QUERY, .context = search.among, .tag = QUERY_STATE};
     outbox_send(peer, &query, NULL, (Span){0});
   }
 }
@@ -201,7 +201,7 @@ static void ask_to_confirm(void) {
     search.has_failed |= is_ahead(rank, &suspect_at(rank)->state);
     search.unanswered++;
   }
-  Envelope query = {.kind = ENVELOPE_QUERY,
+  Envelope query = {.kind = ENVELOPE_DEADLOCK_QUERY,
                     .context = search.among,
                     .tag = QUERY_CONFIRM,
                     .number = search.number};
@@ -245,7 +245,7 @@ static bool comes_before(int rank, int other) {
   return mine->scope_depth == 0 ? rank < other : mine->scope_rank < theirs->scope_rank;
 }
 
-static bool gets_verdict(int rank) {
+static bool gets_report(int rank) {
   for (int other = next_member(-1); other >= 0; other = next_member(other))
     if (comes_before(other, rank)) return false;
   return true;
@@ -256,10 +256,10 @@ static void announce(void) {
     if (suspect_at(rank)->state.kind == STUCK_ENDED) bitset_remove(search.members, rank);
   Buffer report = {0};
   write_report(&report);
-  Envelope verdict = {.kind = ENVELOPE_VERDICT, .note_size = sizeof(StuckState)};
+  Envelope envelope = {.kind = ENVELOPE_DEADLOCK_REPORT, .note_size = sizeof(StuckState)};
   for (int rank = next_member(-1); rank >= 0; rank = next_member(rank))
-    if (gets_verdict(rank))
-      outbox_send(channel_peer(search.channel, rank), &verdict, &suspect_at(rank)->state,
+    if (gets_report(rank))
+      outbox_send(channel_peer(search.channel, rank), &envelope, &suspect_at(rank)->state,
                   (Span){report.data, report.size + 1});
   buffer_free(&report);
 }

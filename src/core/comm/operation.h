@@ -1,10 +1,9 @@
 /* Anything that a call waits for and that other ranks must bring about: a send, a receive, a probe,
- * a collective, one of several requests. Waiting for one ends with proof that it is hopeless, and
- * takes part in the search for deadlocks. */
+ * a collective, one of several requests. await.h waits for one. */
 #ifndef MPILUA_CORE_COMM_OPERATION_H
 #define MPILUA_CORE_COMM_OPERATION_H
 
-#include "core/comm/stuck.h"
+#include "core/comm/partners.h"
 
 typedef struct {
   const struct OperationKind *kind;
@@ -30,8 +29,5 @@ static inline bool operation_is_hopeless(Operation *operation, Absence *absence)
 static inline bool operation_add_partners(Operation *operation, Partners *partners) {
   return operation->kind->add_partners && operation->kind->add_partners(operation, partners);
 }
-
-/* False if the wait was given up; the operation is then still pending. */
-bool operation_wait(Operation *operation, Absence *absence);
 
 #endif

@@ -46,17 +46,17 @@ static Answer answer_for(const Channel *channel, const Comm *comm) {
   return answer;
 }
 
-void presence_handle_question(Peer *sender, const Envelope *envelope, size_t size) {
+void presence_handle_query(Peer *sender, const Envelope *envelope, size_t size) {
   (void)size;
   Answer answer = answer_for(sender->channel, comm_find(sender, envelope));
-  Envelope reply = {.kind = ENVELOPE_ANSWER,
+  Envelope reply = {.kind = ENVELOPE_PRESENCE_REPLY,
                     .context = envelope->context,
                     .tag = envelope->tag,
                     .note_size = sizeof answer};
   outbox_send(sender, &reply, &answer, (Span){0});
 }
 
-void presence_handle_answer(Peer *sender, const Envelope *envelope, size_t size) {
+void presence_handle_reply(Peer *sender, const Envelope *envelope, size_t size) {
   (void)size;
   const Comm *comm = comm_find(sender, envelope);
   if (!comm) return;
@@ -85,7 +85,7 @@ static bool ask(Comm *comm, int rank, Presence *presence, double since) {
   presence->is_asked = true;
   presence->asked_at = now;
   presence->next_offer = comm->channel->next_offer;
-  Envelope question = {.kind = ENVELOPE_QUESTION, .context = comm->context, .tag = rank};
+  Envelope question = {.kind = ENVELOPE_PRESENCE_QUERY, .context = comm->context, .tag = rank};
   outbox_send(comm_peer(comm, rank), &question, NULL, (Span){0});
   return false;
 }

@@ -21,7 +21,7 @@ double presence_take_evidence_time(void);
 /* Has this rank answer that it has ended, while it waits to let go of a buffer on its way out. */
 void presence_set_leaving(bool leaving);
 
-void presence_handle_question(Peer *sender, const Envelope *envelope, size_t size);
-void presence_handle_answer(Peer *sender, const Envelope *envelope, size_t size);
+void presence_handle_query(Peer *sender, const Envelope *envelope, size_t size);
+void presence_handle_reply(Peer *sender, const Envelope *envelope, size_t size);
 
 #endif

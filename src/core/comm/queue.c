@@ -77,11 +77,13 @@ static void react(void) {
 
 static void check_partner(Pending *pending) {
   if (pending->partner == NOBODY || pending->absence.reason != REASON_NONE) return;
-  if (pending->is_awaited) counters.awaited = comm_world_rank(pending->comm, pending->partner);
+  if (pending->operation.is_awaited)
+    counters.awaited = comm_world_rank(pending->comm, pending->partner);
   if (pending->has_opened) return;
   if (pending->needed_since == 0) pending->needed_since = clock_seconds();
-  counters.events += presence_is_out(pending->comm, pending->partner, pending->sequence,
-                                     pending->needed_since, pending->is_awaited, &pending->absence);
+  counters.events +=
+      presence_is_out(pending->comm, pending->partner, pending->sequence, pending->needed_since,
+                      pending->operation.is_awaited, &pending->absence);
 }
 
 /* Knowing of a failure is no reason to stop a collective: only proof that a partner is out. */
@@ -170,3 +172,13 @@ bool queue_add_partners(Partners *partners, const Comm *comm) {
   }
   return true;
 }
+
+static bool is_done(Operation *operation) {
+  return CONTAINER_OF(operation, Pending, operation)->is_done;
+}
+
+static bool add_partners(Operation *operation, Partners *partners) {
+  return queue_add_partners(partners, CONTAINER_OF(operation, Pending, operation)->comm);
+}
+
+const OperationKind queue_kind = {.is_done = is_done, .add_partners = add_partners};

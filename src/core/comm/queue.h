@@ -7,19 +7,19 @@
 #ifndef MPILUA_CORE_COMM_QUEUE_H
 #define MPILUA_CORE_COMM_QUEUE_H
 
-#include "core/comm/partners.h"
+#include "core/comm/operation.h"
 
 /* Messages in one lane keep their order, and never match a receive in another. */
 typedef enum { LANE_PASS, LANE_DATA, LANE_COUNT } Lane;
 
 typedef struct Pending {
+  Operation operation;
   Comm *comm;
   uint64_t sequence;
   uint64_t date; /* as of a message */
   /* Goes as far as it can without waiting. True at the end. */
   bool (*advance)(struct Pending *pending);
   bool is_done;
-  bool is_awaited; /* as of an Operation */
   bool has_opened; /* so all ranks have started it */
   uint64_t steps;  /* goes up whenever it gets further */
 
@@ -31,6 +31,9 @@ typedef struct Pending {
   Link inbox[LANE_COUNT];
   Link link, active_link, turn_link;
 } Pending;
+
+/* Never hopeless: a collective finds an absent partner by itself, and then ends with an error. */
+extern const OperationKind queue_kind;
 
 /* Gives it the next sequence number, and advances it. It stays in place until it is done. */
 void queue_start(Pending *pending, Comm *comm, bool (*advance)(Pending *pending));

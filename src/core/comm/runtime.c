@@ -25,14 +25,14 @@ static const EnvelopeHandler handlers[ENVELOPE_KINDS] = {
     [ENVELOPE_ACCEPT] = send_handle_answer,
     [ENVELOPE_REFUSE] = send_handle_answer,
     [ENVELOPE_WITHDRAW] = transfer_handle_withdrawal,
-    [ENVELOPE_FETCH_NOW] = message_handle_fetch_now,
+    [ENVELOPE_HURRY] = message_handle_hurry,
     [ENVELOPE_DISCARD] = message_handle_discard,
     [ENVELOPE_CREDIT] = outbox_handle_credit,
-    [ENVELOPE_QUESTION] = presence_handle_question,
-    [ENVELOPE_ANSWER] = presence_handle_answer,
-    [ENVELOPE_QUERY] = stuck_handle_query,
-    [ENVELOPE_REPLY] = deadlock_handle_reply,
-    [ENVELOPE_VERDICT] = stuck_handle_verdict};
+    [ENVELOPE_PRESENCE_QUERY] = presence_handle_query,
+    [ENVELOPE_PRESENCE_REPLY] = presence_handle_reply,
+    [ENVELOPE_DEADLOCK_QUERY] = stuck_handle_query,
+    [ENVELOPE_DEADLOCK_REPLY] = deadlock_handle_reply,
+    [ENVELOPE_DEADLOCK_REPORT] = stuck_handle_report};
 
 static bool owns_mpi;
 static bool has_started;

@@ -1,4 +1,5 @@
 #include "core/comm/shutdown.h"
+#include "core/comm/await.h"
 
 #include "core/comm/queue.h"
 #include "core/comm/transfer.h"
@@ -27,7 +28,7 @@ void shutdown_finish_collectives(void) {
   static const OperationKind kind = {.is_done = none_is_pending, .add_partners = add_partners};
   if (queue_count() > 0 && progress_is_reacting())
     fatal_error("it exits in the middle of a collective");
-  operation_wait(&(Operation){.kind = &kind}, NULL);
+  await_operation(&(Operation){.kind = &kind}, NULL);
 }
 
 static void end_channel(Channel *channel) {

@@ -58,8 +58,10 @@ static StuckState look(Channel *channel, Among among, Partners *partners, Buffer
 }
 
 static void reply(Peer *asker, Query query, uint64_t number, const StuckState *state, Span body) {
-  Envelope envelope = {
-      .kind = ENVELOPE_REPLY, .tag = (int32_t)query, .number = number, .note_size = sizeof *state};
+  Envelope envelope = {.kind = ENVELOPE_DEADLOCK_REPLY,
+                       .tag = (int32_t)query,
+                       .number = number,
+                       .note_size = sizeof *state};
   outbox_send(asker, &envelope, state, body);
 }
 
@@ -123,7 +125,7 @@ void stuck_end_wait(void) {
   stuck_wait.number = 0;
 }
 
-void stuck_handle_verdict(Peer *sender, const Envelope *envelope, size_t size) {
+void stuck_handle_report(Peer *sender, const Envelope *envelope, size_t size) {
   StuckState state;
   memcpy(&state, envelope + 1, sizeof state);
   const char *report = (const char *)(envelope + 1) + sizeof state;

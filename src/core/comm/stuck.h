@@ -23,7 +23,7 @@ typedef struct {
 
 typedef enum { STUCK_NOT, STUCK_WAITING, STUCK_SEARCHING, STUCK_ENDED } StuckKind;
 
-/* The note of an ENVELOPE_REPLY. */
+/* The note of an ENVELOPE_DEADLOCK_REPLY. */
 typedef struct {
   uint64_t wait;    /* its number */
   uint64_t traffic; /* the channel's */
@@ -36,14 +36,15 @@ typedef struct {
   bool has_collectives_aside; /* pending ones, while it waits for something else */
 } StuckState;
 
-/* The tag of an ENVELOPE_QUERY and of its reply, which also repeats its number. */
+/* The tag of an ENVELOPE_DEADLOCK_QUERY and of its reply, which also repeats its number. */
 typedef enum {
   QUERY_STATE,  /* the reply's body has the bitset of the partners, and then a line of the report */
   QUERY_CONFIRM /* the body has the bitset of the suspects */
 } Query;
 
-/* The context of an ENVELOPE_QUERY. A waiting rank still advances its collectives, so the ranks
- * that those need count as its partners. They need not, among ranks that all wait for messages. */
+/* The context of an ENVELOPE_DEADLOCK_QUERY. A waiting rank still advances its collectives, so the
+ * ranks that those need count as its partners. They need not, among ranks that all wait for
+ * messages. */
 typedef enum { AMONG_ALL, AMONG_MESSAGES } Among;
 
 /* The wait that this rank is in. Whoever waits sets it, and calls the next two. */
@@ -57,6 +58,6 @@ void stuck_set_describer(Description (*describe)(void));
 
 void stuck_handle_query(Peer *sender, const Envelope *envelope, size_t size);
 /* Its note is the state that this rank gave, and its body the report. */
-void stuck_handle_verdict(Peer *sender, const Envelope *envelope, size_t size);
+void stuck_handle_report(Peer *sender, const Envelope *envelope, size_t size);
 
 #endif

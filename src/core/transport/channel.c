@@ -84,6 +84,7 @@ void channel_free(Channel *channel) {
   map_free(&channel->comms);
   map_free(&channel->offers);
   map_free(&channel->offered);
+  buffer_free(&channel->hurried);
   free((void *)channel->peers);
   free(channel->inbox);
   free(channel->world_ranks);

@@ -6,6 +6,7 @@
 
 #include <mpi.h>
 
+#include "base/buffer.h"
 #include "base/list.h"
 #include "base/map.h"
 
@@ -63,6 +64,7 @@ typedef struct Channel {
   size_t unsent;    /* envelopes that have not left */
   Map offers;       /* this rank's, by tag */
   Map offered;      /* the messages that others have on offer, by peer and tag */
+  Buffer hurried;   /* keys in that map: the offers whose senders wait to be rid of them */
   uint64_t next_offer;
   size_t discards;
   struct Closing *closing; /* set once this rank has no more use for the channel */

@@ -15,16 +15,16 @@ typedef enum {
   ENVELOPE_ACCEPT,
   ENVELOPE_REFUSE, /* tag: an Outcome */
   ENVELOPE_WITHDRAW,
-  ENVELOPE_FETCH_NOW,
+  ENVELOPE_HURRY,
   ENVELOPE_DISCARD, /* tag: how many segments; note: the size of the largest */
 
   /* These depend on timing alone, and end no wait by themselves. mpi.stats leaves them out. */
-  ENVELOPE_CREDIT,   /* number: the bytes granted so far */
-  ENVELOPE_QUESTION, /* tag: the rank that is asked whether it is still there */
-  ENVELOPE_ANSWER,   /* tag: the same */
-  ENVELOPE_QUERY,    /* the rest are the search for a deadlock */
-  ENVELOPE_REPLY,
-  ENVELOPE_VERDICT,
+  ENVELOPE_CREDIT,         /* number: the bytes granted so far */
+  ENVELOPE_PRESENCE_QUERY, /* tag: the rank that is asked whether it is still there */
+  ENVELOPE_PRESENCE_REPLY, /* tag: the same */
+  ENVELOPE_DEADLOCK_QUERY,
+  ENVELOPE_DEADLOCK_REPLY,
+  ENVELOPE_DEADLOCK_REPORT,
   ENVELOPE_KINDS
 } EnvelopeKind;
 

@@ -7,6 +7,7 @@
 #include "core/support/counters.h"
 #include "core/support/fatal.h"
 #include "core/transport/manifest.h"
+#include "core/transport/spare.h"
 #include "core/transport/stream.h"
 
 /* More from one sender wait for their turn. That bounds MPI's requests, the time that it takes to
@@ -22,6 +23,7 @@ typedef struct Fetch {
 } Fetch;
 
 static size_t deferred_count;
+static Spare spare;
 
 static unsigned char *body_of(Message *message) {
   return message->note + message->envelope.note_size;
@@ -45,8 +47,9 @@ static void note_offer(Message *message) {
 }
 
 Message *message_new(Peer *sender, const Envelope *envelope, size_t size) {
-  Message *message = malloc(offsetof(Message, envelope) + size);
-  fatal_check_memory(message);
+  uint32_t capacity = (uint32_t)(offsetof(Message, envelope) + size);
+  Message *message = spare_take(&spare, &capacity);
+  message->capacity = capacity;
   memcpy((char *)message + offsetof(Message, envelope), envelope, size);
   message->taker = NULL;
   message->sender = sender;
@@ -68,6 +71,7 @@ Message *message_new(Peer *sender, const Envelope *envelope, size_t size) {
 Message *message_from_self(Peer *self, Envelope envelope, const Payload *payload,
                            Send *synchronous) {
   Message *message = allocate_or_abort(sizeof *message + sizeof(uint64_t));
+  message->capacity = sizeof *message + sizeof(uint64_t);
   message->sender = self;
   message->envelope = envelope;
   message->outcome = payload_clone(&message->payload, payload) ? OUTCOME_DONE : OUTCOME_NO_MEMORY;
@@ -216,7 +220,7 @@ void message_free(Message *message, Outcome reason) {
   }
   if (message->is_on_offer) refuse(message, reason);
   payload_free(&message->payload);
-  free(message);
+  spare_give(&spare, message, message->capacity);
 }
 
 static Message *find_offered(const Peer *sender, const Envelope *envelope) {
@@ -233,10 +237,22 @@ Message *message_withdraw(Peer *sender, const Envelope *envelope) {
   return kept; /* NOLINT(clang-analyzer-unix.Malloc): only an unwanted one is freed */
 }
 
-void message_handle_fetch_now(Peer *sender, const Envelope *envelope, size_t size) {
+void message_handle_hurry(Peer *sender, const Envelope *envelope, size_t size) {
   (void)size;
-  Message *message = find_offered(sender, envelope);
-  if (message) message_fetch(message, NULL);
+  uint64_t key = key_of(sender, envelope->number);
+  fatal_check_memory(buffer_append(&sender->channel->hurried, &key, sizeof key));
+}
+
+void message_fetch_hurried(void) {
+  for (Link *link = channels.next; link != &channels; link = link->next) {
+    Channel *channel = CONTAINER_OF(link, Channel, link);
+    const uint64_t *keys = (void *)channel->hurried.data;
+    for (size_t i = 0; i < channel->hurried.size / sizeof *keys; i++) {
+      Message *message = map_get(&channel->offered, keys[i]);
+      if (message) message_fetch(message, NULL);
+    }
+    channel->hurried.size = 0;
+  }
 }
 
 /* Segments that were pushed and then refused. They go into the same memory, one after the other. */

@@ -18,6 +18,7 @@ typedef struct {
   struct Fetch *fetch;
   bool is_on_offer;
   uint32_t size;
+  uint32_t capacity; /* of its block */
   Envelope envelope;
   unsigned char note[]; /* and after it the body */
 } Message;
@@ -35,12 +36,15 @@ void message_fetch(Message *message, const Payload *landing);
 /* Accepts NULL. The sender of an offer learns `reason`. Not during a fetch that has a landing. */
 void message_free(Message *message, Outcome reason);
 
+/* Fetches, matched or not, the offers whose senders have asked for that. As a window gives way
+ * (flow.h), it is only for a rank that waits for something else. */
+void message_fetch_hurried(void);
 /* Starts the fetches that are waiting for their turn, for a rank about to block inside MPI. */
 void message_push_fetches(void);
 
 /* For an ENVELOPE_WITHDRAW: ends that offer, and returns its message unless that is gone. */
 Message *message_withdraw(Peer *sender, const Envelope *envelope);
-void message_handle_fetch_now(Peer *sender, const Envelope *envelope, size_t size);
+void message_handle_hurry(Peer *sender, const Envelope *envelope, size_t size);
 void message_handle_discard(Peer *sender, const Envelope *envelope, size_t size);
 
 #endif

@@ -5,13 +5,14 @@
 
 #include "core/support/budget.h"
 #include "core/support/counters.h"
-#include "core/support/fatal.h"
+#include "core/transport/spare.h"
 
 typedef struct {
   Link link;
   MPI_Request request;
   uint64_t place; /* 0 for a credit */
-  size_t size;
+  uint32_t capacity;
+  uint32_t size;
   Envelope envelope;
   unsigned char rest[];
 } Outgoing;
@@ -20,6 +21,7 @@ enum { FEW_IN_FLIGHT = 64, SECONDS_TO_FORGET_YIELD = 10 };
 
 /* The peers with envelopes that have not left. */
 static Link busy_peers = {&busy_peers, &busy_peers};
+static Spare spare;
 
 static Outgoing *first_of(Link *list) {
   return CONTAINER_OF(list->next, Outgoing, link);
@@ -27,10 +29,11 @@ static Outgoing *first_of(Link *list) {
 
 static Outgoing *assemble(const Envelope *envelope, const void *note, Span body) {
   size_t size = sizeof *envelope + envelope->note_size + body.size;
-  Outgoing *outgoing = malloc(offsetof(Outgoing, envelope) + size);
-  fatal_check_memory(outgoing);
+  uint32_t capacity = (uint32_t)(offsetof(Outgoing, envelope) + size);
+  Outgoing *outgoing = spare_take(&spare, &capacity);
+  outgoing->capacity = capacity;
   outgoing->place = 0;
-  outgoing->size = size;
+  outgoing->size = (uint32_t)size;
   outgoing->envelope = *envelope;
   if (note) memcpy(outgoing->rest, note, envelope->note_size);
   if (body.size) memcpy(outgoing->rest + envelope->note_size, body.data, body.size);
@@ -61,7 +64,7 @@ static bool retire_oldest(Peer *peer) {
   budget_used[BUDGET_ENVELOPES]--;
   peer->channel->unsent--;
   list_pop(&peer->in_flight);
-  free(outgoing);
+  spare_give(&spare, outgoing, outgoing->capacity);
   return true;
 }
 

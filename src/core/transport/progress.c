@@ -93,7 +93,10 @@ void progress_drain(void) {
 }
 
 void progress_idle(bool wants_message) {
-  if (wants_message) flow_yield();
+  if (wants_message) {
+    flow_yield();
+    message_fetch_hurried();
+  }
   for (Link *link = handlers.next; link != &handlers; link = link->next) {
     const ProgressHandler *handler = CONTAINER_OF(link, ProgressHandler, link);
     if (handler->idle) handler->idle();
@@ -101,6 +104,7 @@ void progress_idle(bool wants_message) {
 }
 
 void progress_push(void) {
+  message_fetch_hurried();
   message_push_fetches();
   send_push_offers();
   outbox_push();

@@ -186,7 +186,7 @@ bool send_detach(Send *send) {
   Offer *offer = send->offer;
   if (!offer) return true;
   if (offer->stream.segments > 0) {
-    if (!offer->is_answered && !offer->is_hurried) notify(offer, ENVELOPE_FETCH_NOW);
+    if (!offer->is_answered && !offer->is_hurried) notify(offer, ENVELOPE_HURRY);
     offer->is_hurried = true;
     return false;
   }

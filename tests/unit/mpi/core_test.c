@@ -10,6 +10,7 @@
 #include "core/coll/array_reduce.h"
 #include "core/coll/run.h"
 #include "core/coll/scan.h"
+#include "core/comm/await.h"
 #include "core/comm/runtime.h"
 #include "core/comm/transfer.h"
 #include "core/support/fatal.h"
@@ -191,7 +192,7 @@ static void a_released_send_goes_on_without_its_memory(void **state) {
   Transfer receive = {.operation.kind = &transfer_kind};
   Absence absence;
   transfer_receive(&receive, world, ANY, ANY);
-  assert_true(operation_wait(&receive.operation, &absence));
+  assert_true(await_operation(&receive.operation, &absence));
   Span piece = *payload_pieces(&receive.message->payload);
   assert_int_equal(BYTES, piece.size);
   assert_int_equal('a' + (world->rank + world->size - 1) % world->size,

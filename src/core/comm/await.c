@@ -1,4 +1,4 @@
-#include "core/comm/operation.h"
+#include "core/comm/await.h"
 
 #include "base/clock.h"
 #include "core/comm/deadlock.h"
@@ -31,7 +31,7 @@ static bool is_hopeless(void *context) {
   return false;
 }
 
-bool operation_wait(Operation *operation, Absence *absence) {
+bool await_operation(Operation *operation, Absence *absence) {
   Waiting waiting = {operation, absence, false};
   operation->is_awaited = true;
   bool done = wait_until(&(Wait){.done = is_done, .hopeless = is_hopeless, .context = &waiting});
