@@ -11,7 +11,7 @@
 
 #include "base/payload.h"
 #include "codec/format.h"
-#include "codec/seen.h"
+#include "codec/written.h"
 
 /* The stack of the protected call in which the walk runs. */
 enum { ENCODER_ANCHORS = 1, ENCODER_ROOT, ENCODER_REGISTRATIONS };
@@ -61,7 +61,7 @@ typedef struct {
   int frame_capacity;
   EncoderFrame *frames;
   SeenEntry *recent_strings;
-  Seen seen;
+  Written written;
   Seen modules;
   EncoderFrame first_frames[ENCODER_FIRST_FRAMES];
 } Encoder;

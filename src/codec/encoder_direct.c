@@ -6,13 +6,7 @@
 #include "codec/names.h"
 #include "codec/scalar.h"
 
-enum {
-  BATCH = 256,
-  LOOKAHEAD = 8,
-  LARGEST_FLAT = 32,
-  BYTES_PER_OBJECT = 32,
-  MOST_RESERVED = 1 << 16
-};
+enum { BATCH = 256, LOOKAHEAD = 8, LARGEST_FLAT = 32 };
 
 static inline bool is_scalar(Cell cell) {
   return scalar_is(cell_type(cell.tag));
@@ -74,23 +68,35 @@ static bool put_flat_table(Encoder *encoder, const RawTable *table) {
   return true;
 }
 
+static bool put_long_string(Encoder *encoder, Cell cell) {
+  const RawString *string = cell.word.string;
+  size_t length = cell.tag == CELL_SHORT_STRING ? string->length : string->long_length;
+  if (encoder->anchoring || length > encoder->piece_threshold) return false;
+  if (encoder_refer(encoder, (uintptr_t)string->text, 0)) return true;
+  unsigned char *out = encoder_room(encoder, 1 + FORMAT_COUNT_BYTES + length);
+  *out = TAG_STRING;
+  out = format_write_count(out + 1, length);
+  encoder_commit(encoder, out + length);
+  memcpy(out, string->text, length);
+  return true;
+}
+
 /* False for all that needs a place on the stack. */
 __attribute__((always_inline)) static inline bool put_plain(Encoder *encoder, Cell cell) {
+  if (cell.tag == CELL_TABLE) return put_flat_table(encoder, cell.word.table);
   if (!is_leaf(encoder, cell))
-    return cell.tag == CELL_TABLE && put_flat_table(encoder, cell.word.table);
+    return cell_type(cell.tag) == LUA_TSTRING && put_long_string(encoder, cell);
   put_leaf(encoder, cell);
   return true;
 }
 
 /* Cache misses are most of what is left. An object is fetched first, and then what it points at. */
-static inline void prefetch(const Seen *seen, const Cell *cells, size_t left) {
+static inline void prefetch(const Cell *cells, size_t left) {
   if (left <= (size_t)2 * LOOKAHEAD) return;
   const Cell *near = cells + LOOKAHEAD, *far = near + LOOKAHEAD;
   if (far->tag & CELL_COLLECTABLE) {
     __builtin_prefetch(far->word.table);
     __builtin_prefetch((const char *)far->word.table + sizeof(RawTable));
-    uintptr_t address = far->word.bits + (far->tag == CELL_TABLE ? 0 : offsetof(RawString, text));
-    if (seen->entries) __builtin_prefetch(&seen->entries[seen_hash(address, seen->bits)]);
   }
   if (near->tag != CELL_TABLE) return;
   __builtin_prefetch(near->word.table->nodes);
@@ -121,7 +127,7 @@ static bool write_list(Encoder *encoder, EncoderFrame *frame, const RawTable *ta
       index = put_scalars(encoder, table->cells, index, end);
       continue;
     }
-    if (index < end) prefetch(&encoder->seen, table->cells + index, end - index);
+    if (index < end) prefetch(table->cells + index, end - index);
     frame->index = (lua_Integer)++index;
     if (put_plain(encoder, cell)) continue;
     internals_push(encoder->L, cell);
@@ -211,11 +217,6 @@ void encoder_open_directly(Encoder *encoder) {
   frame->table = table;
   frame->length = (lua_Integer)(border < cells ? border : cells);
   encoder_begin_table(encoder, (size_t)frame->length);
-  if (frame->length < BATCH || !(table->cells->tag & CELL_COLLECTABLE)) return;
-  /* Saves growing by steps. A failure shows again if the room is really needed. */
-  size_t objects = frame->length < MOST_RESERVED ? (size_t)frame->length : MOST_RESERVED;
-  if (table->cells->tag != CELL_SHORT_STRING) seen_reserve(&encoder->seen, objects);
-  buffer_reserve(encoder->head, objects * BYTES_PER_OBJECT);
 }
 
 void encoder_resume_directly(Encoder *encoder, EncoderFrame *frame) {

@@ -6,21 +6,17 @@
 #include "codec/modules.h"
 #include "codec/names.h"
 
-static SeenEntry *find_with_room(Encoder *encoder, Seen *seen, uintptr_t address) {
-  if (seen->room == 0 && !seen_reserve(seen, 1)) encoder_fail_for_memory(encoder);
-  return seen_find(seen, address);
-}
-
 bool encoder_refer(Encoder *encoder, uintptr_t address, int index) {
-  SeenEntry *entry = find_with_room(encoder, &encoder->seen, address);
-  if (!entry->address) {
-    seen_fill(&encoder->seen, entry, address, encoder->head->size);
+  size_t offset = encoder->head->size;
+  WrittenWhen when = written_note(&encoder->written, address, &offset);
+  if (when == WRITTEN_NO_MEMORY) encoder_fail_for_memory(encoder);
+  if (when == WRITTEN_NOW) {
     encoder_anchor(encoder, index);
     return false;
   }
-  if (encoder->head->data[entry->offset] == TAG_NIL)
+  if (encoder->head->data[offset] == TAG_NIL)
     encoder_fail(encoder, "cannot serialize a cycle through an encode hook", NULL);
-  encoder_put_reference(encoder, entry->offset);
+  encoder_put_reference(encoder, offset);
   return true;
 }
 
@@ -194,7 +190,8 @@ static void note_modules(Encoder *encoder) {
   if (!modules_push_loaded(L)) return;
   for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
     uintptr_t address = (uintptr_t)lua_topointer(L, -1);
-    SeenEntry *entry = find_with_room(encoder, &encoder->modules, address);
+    if (!seen_reserve(&encoder->modules, 1)) encoder_fail_for_memory(encoder);
+    SeenEntry *entry = seen_find(&encoder->modules, address);
     if (address && !entry->address) seen_fill(&encoder->modules, entry, address, 0);
   }
   lua_pop(L, 1);

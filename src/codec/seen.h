@@ -1,4 +1,4 @@
-/* A map from the addresses of objects to where they were written. A small one allocates nothing. */
+/* A map from the addresses of objects to a number each. A small one allocates nothing. */
 #ifndef MPILUA_CODEC_SEEN_H
 #define MPILUA_CODEC_SEEN_H
 

@@ -2,6 +2,7 @@
  */
 #include "host/heap.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +51,18 @@ static size_t class_of(size_t size) {
   return (size - 1) / GRAIN;
 }
 
+/* A large value needs buffers of about the same size each time. Left to itself, glibc gives them
+ * back to the system, and faulting them in again takes a third of the time of a broadcast. These
+ * are the thresholds that it would reach by itself after freeing a block of 32 MiB. */
+static void keep_freed_blocks(void) {
+#ifdef M_TRIM_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
 static bool map_chunk(void) {
+  if (!unused_pages) keep_freed_blocks();
   char *chunk = mmap(NULL, CHUNK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (chunk == MAP_FAILED) return false;
   size_t skipped = -(uintptr_t)chunk % PAGE_BYTES;
