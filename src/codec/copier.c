@@ -1,7 +1,6 @@
 #include "codec/copier.h"
 
 #include <lauxlib.h>
-#include <string.h>
 
 #include "array/array.h"
 #include "base/buffer.h"
@@ -73,14 +72,8 @@ static RawTable *copy_shallowly(Copier *copier) {
   const RawTable *original = internals_stack(L, -1)->word.table;
   RawTable *metatable = original->metatable;
   if (metatable && !shares_metatable(copier, metatable)) return NULL;
-  size_t nodes = raw_table_node_count(original);
-  RawTable *copy = raw_table_new(internals_state(L), raw_table_cell_count(original), nodes);
+  RawTable *copy = raw_table_new_like(internals_state(L), original);
   if (!copy || original->metatable != metatable) return NULL;
-  if (copy->limit) memcpy(copy->cells, original->cells, copy->limit * sizeof(Cell));
-  if (nodes) {
-    memcpy(copy->nodes, original->nodes, nodes * sizeof(Node));
-    copy->last_free = copy->nodes + (original->last_free - original->nodes);
-  }
   copy->metatable = metatable;
   internals_stack(L, -1)->word.table = copy;
   return copy;

@@ -7,7 +7,7 @@
 #include "codec/names.h"
 #include "codec/scalar.h"
 
-enum { FIRST_FRAMES = 8, SLOTS_PER_FRAME = 2, WORKING_SLOTS = 12 };
+enum { FIRST_FRAMES = 8, SLOTS_PER_FRAME = 2, WORKING_SLOTS = 12 + FORMAT_MOST_FIELDS };
 
 /* Which part of a container the next value is. */
 typedef enum {
@@ -96,33 +96,45 @@ static void open_frame(Decoder *decoder, unsigned tag, bool shared, size_t offse
   if (shared && tag != TAG_HOOKED) share_top(decoder, offset);
 }
 
-static bool read_object(Decoder *decoder) {
-  size_t offset = decoder_position(decoder);
-  unsigned byte = *decoder_take(decoder, 1), tag = byte & ~(unsigned)TAG_SHARED;
-  if (tag == TAG_TABLE || tag == TAG_FUNCTION || tag == TAG_HOOKED) {
-    open_frame(decoder, tag, byte != tag, offset);
-    return false;
+/* What no reference can point at. False, having read nothing, for all else. */
+__attribute__((always_inline)) static inline bool read_unshared(Decoder *decoder) {
+  const unsigned char *in = decoder->source.cursor;
+  size_t available = decoder_available(decoder);
+  if (available == 0) return false;
+  if (*in == TAG_REFERENCE) {
+    decoder->source.cursor++;
+    push_referent(decoder);
+    return true;
   }
-  decoder_push_leaf(decoder, tag);
-  if (byte != tag) share_top(decoder, offset);
-  return true;
+  size_t size = scalar_push(decoder->L, in, available);
+  decoder->source.cursor = in + size;
+  return size > 0;
+}
+
+void decoder_push_field(Decoder *decoder) {
+  if (read_unshared(decoder)) return;
+  size_t offset = decoder_position(decoder);
+  unsigned byte = *decoder_take(decoder, 1);
+  decoder_push_leaf(decoder, byte & ~(unsigned)TAG_SHARED);
+  if (byte & TAG_SHARED) share_top(decoder, offset);
 }
 
 /* Pushes the next value and returns true, or opens a frame for it, which may move the others. */
-__attribute__((always_inline)) static inline bool read_value(Decoder *decoder) {
-  const unsigned char *in = decoder->source.cursor;
-  size_t available = decoder_available(decoder);
-  if (available == 0) return read_object(decoder);
-  size_t length = (size_t)*in - TAG_SHORT_STRING;
-  if (length <= FORMAT_LONGEST_SHORT_STRING) {
-    internals_push_string(decoder->L, (const char *)decoder_take(decoder, 1 + length) + 1, length);
-  } else if (*in == TAG_REFERENCE) {
+static inline bool read_value(Decoder *decoder) {
+  size_t offset = decoder_position(decoder);
+  unsigned byte = decoder_available(decoder) ? *decoder->source.cursor : TAG_NIL;
+  unsigned tag = byte & ~(unsigned)TAG_SHARED;
+  if (tag == TAG_TABLE || tag == TAG_FUNCTION || tag == TAG_HOOKED) {
     decoder->source.cursor++;
-    push_referent(decoder);
+    open_frame(decoder, tag, byte != tag, offset);
+    return false;
+  }
+  if ((tag == TAG_RECORD || tag == TAG_NEW_RECORD) && decoder->source.payload) {
+    decoder->source.cursor++;
+    decoder_push_record(decoder, tag);
+    if (byte != tag) share_top(decoder, offset);
   } else {
-    size_t size = scalar_push(decoder->L, in, available);
-    if (size == 0) return read_object(decoder);
-    decoder->source.cursor = in + size;
+    decoder_push_field(decoder);
   }
   return true;
 }
@@ -263,6 +275,7 @@ static void resume(Decoder *decoder, DecoderFrame *frame) {
 void decoder_run(lua_State *L, const Source *source) {
   DecoderFrame first_frames[FIRST_FRAMES];
   Referent referents[DECODER_REFERENTS];
+  DecoderShape shapes[FORMAT_SHAPES];
   Decoder decoder = {.L = L,
                      .source = *source,
                      .is_direct = internals_are_known,
@@ -270,7 +283,8 @@ void decoder_run(lua_State *L, const Source *source) {
                      .base = lua_gettop(L),
                      .frame_capacity = FIRST_FRAMES,
                      .frames = first_frames,
-                     .referents = referents};
+                     .referents = referents,
+                     .shapes = shapes};
   reserve_stack(L, FIRST_FRAMES);
   if (decoder.is_direct) internals_collect_if_due(L);
   lua_settop(L, decoder.base + DECODER_OWN_SLOTS);

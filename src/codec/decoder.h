@@ -1,6 +1,6 @@
-/* The decoder's state, shared by its walk (decoder.c), its tables (decoder_table.c and
- * decoder_direct.c) and what it rebuilds in one step (decoder_leaf.c). It trusts no byte, and all
- * its memory is the collector's. */
+/* The decoder's state, shared by its walk (decoder.c), its tables (decoder_table.c,
+ * decoder_direct.c and decoder_record.c) and what it rebuilds in one step (decoder_leaf.c). It
+ * trusts no byte, and all its memory is the collector's. */
 #ifndef MPILUA_CODEC_DECODER_H
 #define MPILUA_CODEC_DECODER_H
 
@@ -23,6 +23,7 @@ enum {
   /* Values by offset; for an upvalue its function, and at minus the offset its index. */
   DECODER_SHARED = 1,
   DECODER_FRAMES,    /* a userdata, once the first frames are outgrown */
+  DECODER_MODELS,    /* of the shapes, by their numbers from 1 */
   DECODER_UNSETTLED, /* a list of the tables whose metatables may have been incomplete when set */
   DECODER_OWN_SLOTS = DECODER_UNSETTLED
 };
@@ -34,6 +35,12 @@ typedef struct {
   size_t offset;
   Cell value;
 } Referent;
+
+/* The model maps each key of a shape to its position among them. */
+typedef struct {
+  const RawTable *model; /* if the decoder is direct */
+  int count;
+} DecoderShape;
 
 typedef struct DecoderFrame DecoderFrame;
 
@@ -50,7 +57,9 @@ typedef struct {
   int open_shared; /* frames that a reference may point at */
   int frame_capacity;
   DecoderFrame *frames;
-  Referent *referents; /* a cache, valid once it has shared values */
+  Referent *referents;   /* a cache, valid once it has shared values */
+  uint64_t known_shapes; /* a bit for each */
+  DecoderShape *shapes;
 } Decoder;
 
 /* Pushes the one value that fills the source from its cursor to its end. */
@@ -68,6 +77,13 @@ void decoder_settle_metatables(Decoder *decoder);
 lua_Integer decoder_fill_list(Decoder *decoder, lua_Integer done, lua_Integer length);
 /* True if it has pushed a key, whose value is next. */
 bool decoder_fill_pairs(Decoder *decoder);
+/* Pushes up to so many in the same way, and returns how many are left. */
+int decoder_push_leaves(Decoder *decoder, int count);
+
+/* Pushes a value that is no container. */
+void decoder_push_field(Decoder *decoder);
+/* Pushes a whole record, whose tag has been read. */
+void decoder_push_record(Decoder *decoder, unsigned tag);
 
 /* Pushes a string, an array or a named value, whose tag has been read. */
 void decoder_push_leaf(Decoder *decoder, unsigned tag);

@@ -40,16 +40,15 @@ read_leaf(const Decoder *decoder, const unsigned char *in, const unsigned char *
     return read_string(decoder, in, size, cell);
   }
   if (tag > TAG_TRUE) return NULL;
-  cell->tag = tag == TAG_TRUE ? CELL_TRUE : tag == TAG_FALSE ? CELL_FALSE : CELL_EMPTY;
+  cell->tag = tag == TAG_TRUE ? CELL_TRUE : tag == TAG_FALSE ? CELL_FALSE : LUA_TNIL;
   return in + 1;
 }
 
-lua_Integer decoder_fill_list(Decoder *decoder, lua_Integer done, lua_Integer length) {
-  const RawTable *table = internals_stack(decoder->L, -1)->word.table;
-  if (raw_table_is_black(table)) return done;
-  if (length > table->limit) length = table->limit;
+/* Returns how many it has read. */
+static size_t read_leaves(Decoder *decoder, Cell *cells, size_t count) {
   const unsigned char *in = decoder->source.cursor, *end = decoder->source.end;
-  for (Cell *cells = table->cells; done < length; done++) {
+  size_t done = 0;
+  for (; done < count; done++) {
     Cell cell = {0};
     const unsigned char *next = read_leaf(decoder, in, end, &cell);
     if (!next) break;
@@ -60,6 +59,13 @@ lua_Integer decoder_fill_list(Decoder *decoder, lua_Integer done, lua_Integer le
   return done;
 }
 
+lua_Integer decoder_fill_list(Decoder *decoder, lua_Integer done, lua_Integer length) {
+  const RawTable *table = internals_stack(decoder->L, -1)->word.table;
+  if (length > table->limit) length = table->limit;
+  if (raw_table_is_black(table) || done >= length) return done;
+  return done + (lua_Integer)read_leaves(decoder, table->cells + done, (size_t)(length - done));
+}
+
 bool decoder_fill_pairs(Decoder *decoder) {
   lua_State *L = decoder->L;
   RawTable *table = internals_stack(L, -1)->word.table;
@@ -67,7 +73,7 @@ bool decoder_fill_pairs(Decoder *decoder) {
   for (;;) {
     Cell key = {0}, value = {0};
     const unsigned char *middle = read_leaf(decoder, in, end, &key);
-    if (!middle || key.tag == CELL_EMPTY) {
+    if (!middle) {
       decoder->source.cursor = in;
       return false;
     }
@@ -78,7 +84,13 @@ bool decoder_fill_pairs(Decoder *decoder) {
       decoder->source.cursor = middle;
       return true;
     }
-    internals_push(L, value.tag == CELL_EMPTY ? (Cell){.tag = LUA_TNIL} : value);
+    internals_push(L, value);
     lua_rawset(L, -3);
   }
+}
+
+int decoder_push_leaves(Decoder *decoder, int count) {
+  int done = (int)read_leaves(decoder, internals_stack(decoder->L, 0), (size_t)count);
+  internals_pop(decoder->L, -done);
+  return count - done;
 }

@@ -27,13 +27,13 @@ static void require_trust(const Decoder *decoder, const char *what) {
     decoder_fail(decoder->L, "the value holds %s; pass {functions = true} if you trust it", what);
 }
 
-static const char *push_bytes(Decoder *decoder, size_t size) {
+static void push_bytes(Decoder *decoder, size_t size) {
   internals_push_string(decoder->L, (const char *)decoder_take(decoder, size), size);
-  return lua_tostring(decoder->L, -1);
 }
 
 static const char *push_text(Decoder *decoder) {
-  return push_bytes(decoder, decoder_take_count(decoder));
+  push_bytes(decoder, decoder_take_count(decoder));
+  return lua_tostring(decoder->L, -1);
 }
 
 static Span *take_piece(Decoder *decoder) {

@@ -128,6 +128,7 @@ static bool attempt(Encoder *encoder, int index, bool anchoring) {
   encoder->frame_capacity = ENCODER_FIRST_FRAMES;
   encoder->frames = encoder->first_frames;
   encoder->recent_strings = NULL;
+  encoder->shapes = NULL;
   written_init(&encoder->written);
   seen_init(&encoder->modules);
   lua_pushcfunction(L, walk);
@@ -136,6 +137,7 @@ static bool attempt(Encoder *encoder, int index, bool anchoring) {
   int status = lua_pcall(L, 2, 1, 0);
   if (encoder->frames != encoder->first_frames) free(encoder->frames);
   free(encoder->recent_strings);
+  free(encoder->shapes);
   written_free(&encoder->written);
   seen_free(&encoder->modules);
   return status == LUA_OK;

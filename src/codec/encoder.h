@@ -1,5 +1,6 @@
-/* The encoder's state, shared by its walk (encoder.c), its tables (encoder_table.c and
- * encoder_direct.c), its other objects (encoder_object.c) and its errors (encoder_error.c).
+/* The encoder's state, shared by its walk (encoder.c), its tables (encoder_table.c,
+ * encoder_direct.c and encoder_flat.c), its other objects (encoder_object.c) and its errors
+ * (encoder_error.c).
  *
  * Objects are told apart by their addresses, which is sound only while none is freed and its
  * address reused. So the walk first runs without ever giving the collector or a hook a turn. If it
@@ -20,7 +21,8 @@ enum {
   ENCODER_FIRST_FRAMES = 8,
   ENCODER_RECENT_BITS = 9,
   /* Before this offset repeats are spelled out: for a small value that is faster on both sides. */
-  ENCODER_FIRST_SHARED_STRING = 512
+  ENCODER_FIRST_SHARED_STRING = 512,
+  ENCODER_FIRST_SHAPE = 2048
 };
 
 /* Which part of a container is being written. */
@@ -45,6 +47,8 @@ typedef struct {
   const struct RawTable *table; /* if it is read directly */
 } EncoderFrame;
 
+typedef struct EncoderShape EncoderShape;
+
 typedef struct {
   lua_State *L;
   Payload *payload;
@@ -61,6 +65,7 @@ typedef struct {
   int frame_capacity;
   EncoderFrame *frames;
   SeenEntry *recent_strings;
+  EncoderShape *shapes;
   Written written;
   Seen modules;
   EncoderFrame first_frames[ENCODER_FIRST_FRAMES];
@@ -72,6 +77,9 @@ void encoder_run(lua_State *L, int index, Payload *payload, size_t piece_thresho
 /* Appends a small table of scalars and of strings up to `longest`, which needs no walk and cannot
  * raise. False, having done nothing, for any other or if memory runs out. */
 bool encoder_write_small(Buffer *head, const struct RawTable *table, size_t longest);
+
+/* False, having done nothing, for a table that needs a frame. */
+bool encoder_put_flat(Encoder *encoder, const struct RawTable *table);
 
 /* Opens a frame for the container on top of the stack, whose tag is the next byte to be written. */
 EncoderFrame *encoder_open(Encoder *encoder, Writing writing);
@@ -135,11 +143,16 @@ static inline void encoder_put_count(Encoder *encoder, size_t count) {
   encoder_commit(encoder, format_write_count(encoder_room(encoder, FORMAT_COUNT_BYTES), count));
 }
 
-static inline void encoder_put_reference(Encoder *encoder, size_t offset) {
-  unsigned char *out = encoder_room(encoder, 1 + FORMAT_COUNT_BYTES);
+static inline unsigned char *encoder_write_reference(Encoder *encoder, unsigned char *out,
+                                                     size_t offset) {
   encoder->head->data[offset] |= TAG_SHARED;
   *out = TAG_REFERENCE;
-  encoder_commit(encoder, format_write_count(out + 1, offset));
+  return format_write_count(out + 1, offset);
+}
+
+static inline void encoder_put_reference(Encoder *encoder, size_t offset) {
+  unsigned char *out = encoder_room(encoder, 1 + FORMAT_COUNT_BYTES);
+  encoder_commit(encoder, encoder_write_reference(encoder, out, offset));
 }
 
 static inline void encoder_anchor(Encoder *encoder, int index) {
@@ -149,24 +162,18 @@ static inline void encoder_anchor(Encoder *encoder, int index) {
 }
 
 /* Field names and other short strings that repeat are found in a small cache, which may forget. A
- * map of them all would cost a table of distinct words more than it saves any other. `index` holds
- * the string, unless the walk is not anchoring. */
-__attribute__((always_inline)) static inline void
-encoder_put_short_string(Encoder *encoder, const char *text, size_t length, int index) {
-  if (encoder->head->size >= ENCODER_FIRST_SHARED_STRING) {
+ * map of them all would cost a table of distinct words more than it saves any other. */
+__attribute__((always_inline)) static inline unsigned char *
+encoder_write_short_string(Encoder *encoder, unsigned char *out, const char *text, size_t length) {
+  size_t offset = (size_t)(out - encoder->head->data);
+  if (offset >= ENCODER_FIRST_SHARED_STRING) {
     if (!encoder->recent_strings) encoder_make_recent_strings(encoder);
     SeenEntry *entry = &encoder->recent_strings[seen_hash((uintptr_t)text, ENCODER_RECENT_BITS)];
-    if (entry->address == (uintptr_t)text) {
-      encoder_put_reference(encoder, entry->offset);
-      return;
-    }
-    *entry = (SeenEntry){(uintptr_t)text, encoder->head->size};
-    encoder_anchor(encoder, index);
+    if (entry->address == (uintptr_t)text)
+      return encoder_write_reference(encoder, out, entry->offset);
+    *entry = (SeenEntry){(uintptr_t)text, offset};
   }
-  unsigned char *out = encoder_room(encoder, 1 + length);
-  *out = (unsigned char)(TAG_SHORT_STRING + length);
-  encoder_commit(encoder, out + 1 + length);
-  memcpy(out + 1, text, length);
+  return format_write_short_string(out, text, length);
 }
 
 #endif

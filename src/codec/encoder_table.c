@@ -12,10 +12,13 @@ void encoder_make_recent_strings(Encoder *encoder) {
 static void put_string(Encoder *encoder, int index) {
   size_t length = 0;
   const char *text = lua_tolstring(encoder->L, index, &length);
-  if (length > encoder->longest_short_string)
+  if (length > encoder->longest_short_string) {
     encoder_put_long_string(encoder, index);
-  else
-    encoder_put_short_string(encoder, text, length, index);
+    return;
+  }
+  unsigned char *out = encoder_room(encoder, 1 + FORMAT_LONGEST_SHORT_STRING);
+  encoder_commit(encoder, encoder_write_short_string(encoder, out, text, length));
+  if (*out != TAG_REFERENCE) encoder_anchor(encoder, index);
 }
 
 /* Writes a scalar or a string and leaves it on the stack. False for any other type. */

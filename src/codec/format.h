@@ -31,6 +31,11 @@ typedef enum {
   TAG_FIELD = 0x14,
   TAG_REGISTERED = 0x15,
   TAG_HOOKED = 0x16,
+  /* Only in payloads: a table whose keys are those of a shape. The shape's number follows, and then
+   * a value for each key, none of them a container. A new record has, between the two, the number
+   * of keys and the keys, which are that shape's from then on. */
+  TAG_RECORD = 0x1C,
+  TAG_NEW_RECORD = 0x1D,
   /* Only in payloads: the contents are in the next piece. */
   TAG_STRING_PIECE = 0x1E,
   TAG_ARRAY_PIECE = 0x1F,
@@ -44,6 +49,9 @@ typedef enum {
 enum {
   FORMAT_LONGEST_SHORT_STRING = TAG_SMALL_INTEGER - TAG_SHORT_STRING - 1,
   FORMAT_LARGEST_SMALL_INTEGER = TAG_SHARED - TAG_SMALL_INTEGER - 1,
+  FORMAT_SHAPE_BITS = 6,
+  FORMAT_SHAPES = 1 << FORMAT_SHAPE_BITS,
+  FORMAT_MOST_FIELDS = 32,  /* of a shape */
   FORMAT_COUNT_BYTES = 10,  /* at most */
   FORMAT_MAX_DEPTH = 200000 /* at three slots a level, well within Lua's stack of a million */
 };
@@ -81,6 +89,27 @@ static inline const unsigned char *format_read_count(const unsigned char *in,
     }
   }
   return NULL;
+}
+
+/* For so few bytes, two moves that overlap are much faster than what a compiler makes of memcpy. */
+static inline unsigned char *format_write_short_string(unsigned char *out, const char *text,
+                                                       size_t length) {
+  *out++ = (unsigned char)(TAG_SHORT_STRING + length);
+  if (length >= 16) {
+    memcpy(out, text, 16);
+    memcpy(out + length - 16, text + length - 16, 16);
+  } else if (length >= 8) {
+    memcpy(out, text, 8);
+    memcpy(out + length - 8, text + length - 8, 8);
+  } else if (length >= 4) {
+    memcpy(out, text, 4);
+    memcpy(out + length - 4, text + length - 4, 4);
+  } else if (length > 0) {
+    out[0] = (unsigned char)text[0];
+    out[length / 2] = (unsigned char)text[length / 2];
+    out[length - 1] = (unsigned char)text[length - 1];
+  }
+  return out + length;
 }
 
 /* A table's number of pairs is known only after they are written, so it is patched in as one byte.

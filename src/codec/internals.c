@@ -12,25 +12,50 @@ static void *allocate(RawState *state, int type, size_t size) {
   return block;
 }
 
-RawTable *raw_table_new(RawState *state, size_t cells, size_t nodes) {
-  if (cells > LARGEST_PART || nodes > LARGEST_PART) return NULL;
+static void release(RawState *state, void *block, size_t size) {
+  if (!block) return;
+  state->allocate(state->allocator, block, size, 0);
+  state->debt -= (ptrdiff_t)size;
+}
+
+/* The caller fills the cells and the nodes. */
+static inline RawTable *make_table(RawState *state, size_t cell_count, size_t node_count) {
+  if (cell_count > LARGEST_PART || node_count > LARGEST_PART) return NULL;
   RawTable *table = allocate(state, LUA_TTABLE, sizeof *table);
-  if (!table) return NULL;
-  *table = (RawTable){state->objects, LUA_TTABLE, state->white, .nodes = internals_dummy_node};
-  state->objects = table;
-  if (cells) {
-    Cell *first = table->cells = allocate(state, 0, cells * sizeof *first);
-    if (!first) return NULL;
-    for (size_t i = 0; i < cells; i++) first[i].tag = CELL_EMPTY;
-    table->limit = (unsigned)cells;
+  Cell *cells = cell_count ? allocate(state, 0, cell_count * sizeof *cells) : NULL;
+  Node *nodes = node_count ? allocate(state, 0, node_count * sizeof *nodes) : internals_dummy_node;
+  if (!table || (cell_count && !cells) || !nodes) {
+    release(state, table, sizeof *table);
+    release(state, cells, cell_count * sizeof *cells);
+    if (node_count) release(state, nodes, node_count * sizeof *nodes);
+    return NULL;
   }
-  if (nodes) {
-    Node *first = allocate(state, 0, nodes * sizeof *first);
-    if (!first) return NULL;
-    for (size_t i = 0; i < nodes; i++) first[i] = (Node){.value_tag = CELL_EMPTY};
-    table->nodes = first;
-    table->last_free = first + nodes;
-    table->node_bits = (uint8_t)__builtin_ctzll(nodes);
+  *table = (RawTable){.next = state->objects,
+                      .type = LUA_TTABLE,
+                      .marked = state->white,
+                      .node_bits = node_count ? (uint8_t)__builtin_ctzll(node_count) : 0,
+                      .limit = (unsigned)cell_count,
+                      .cells = cells,
+                      .nodes = nodes,
+                      .last_free = node_count ? nodes + node_count : NULL};
+  return state->objects = table;
+}
+
+RawTable *raw_table_new(RawState *state, size_t cells, size_t nodes) {
+  RawTable *table = make_table(state, cells, nodes);
+  if (!table) return NULL;
+  for (size_t i = 0; i < cells; i++) table->cells[i].tag = CELL_EMPTY;
+  for (size_t i = 0; i < nodes; i++) table->nodes[i] = (Node){.value_tag = CELL_EMPTY};
+  return table;
+}
+
+RawTable *raw_table_new_like(RawState *state, const RawTable *original) {
+  size_t cells = raw_table_cell_count(original), nodes = raw_table_node_count(original);
+  RawTable *table = make_table(state, cells, nodes);
+  if (table && cells) memcpy(table->cells, original->cells, cells * sizeof(Cell));
+  if (table && nodes) {
+    memcpy(table->nodes, original->nodes, nodes * sizeof(Node));
+    table->last_free = table->nodes + (original->last_free - original->nodes);
   }
   return table;
 }

@@ -158,6 +158,8 @@ static inline void internals_collect_if_due(lua_State *L) {
 
 /* These make what Lua would. They return NULL, and leave the job to Lua, if memory runs out. */
 RawTable *raw_table_new(RawState *state, size_t cells, size_t nodes /* 0 or a power of two */);
+/* With the same entries in the same places, and no metatable. */
+RawTable *raw_table_new_like(RawState *state, const RawTable *original);
 RawString *raw_string_new(RawState *state, const char *text, size_t length);
 
 /* As lua_createtable and lua_pushlstring, with or without `internals_are_known`. */

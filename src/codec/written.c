@@ -21,9 +21,10 @@ static WrittenWhen append(Buffer *log, SeenEntry entry) {
 __attribute__((noinline)) static WrittenWhen search(Written *written, uintptr_t address,
                                                     size_t *offset) {
   Seen *index = &written->index;
+  if (!index->entries && !seen_reserve(index, 1)) return WRITTEN_NO_MEMORY;
   const SeenEntry *log = (const SeenEntry *)(void *)written->log.data;
-  const SeenEntry *found = index->entries ? seen_find(index, address) : NULL;
-  while (!found || found->address != address) {
+  const SeenEntry *found = seen_find(index, address);
+  while (found->address != address) {
     if (written->indexed == written->log.size / sizeof *log)
       return append(&written->log, (SeenEntry){address, *offset});
     if (index->room == 0 && !seen_reserve(index, 1)) return WRITTEN_NO_MEMORY;

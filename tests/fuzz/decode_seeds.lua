@@ -1,4 +1,5 @@
--- Writes first inputs for decode_fuzzer.c into the folder arg[1]: envelopes, and their bodies.
+-- Writes first inputs for decode_fuzzer.c into the folder arg[1]: envelopes, their bodies, and
+-- a message with records.
 local mpi = require "mpilua.serial"
 
 local cycle = { name = "cycle" }
@@ -15,10 +16,21 @@ local values = {
   { long, long, array, array, mpi.array("bool", { true }), mpi.zeros("complex64", 0, 3) },
   cycle, class, records, deep, math.floor, function() return cycle end,
 }
+
+local function write(name, bytes)
+  local file <close> = assert(io.open(arg[1] .. "/" .. name, "wb"))
+  assert(file:write(bytes))
+end
+
 for i, value in ipairs(values) do
   local encoded = mpi.encode(value)
-  for kind, bytes in pairs { envelope = encoded, body = encoded:sub(18, -5) } do
-    local file <close> = assert(io.open(("%s/%s-%d"):format(arg[1], kind, i), "wb"))
-    assert(file:write(bytes))
-  end
+  write("envelope-" .. i, encoded)
+  write("body-" .. i, encoded:sub(18, -5))
 end
+write("records", table.concat {
+  "\x0B\0\5",                    -- a list of 5
+  "\x9D\7\2\xA1x\x21y\x41\x21a", -- at 3, shared: shape 7 has the keys x, at 6, and y
+  "\x1C\7\x08\6\x08\3",          -- a record of that shape, with references to both
+  "\x1D\7\1\x08\6\x09\2ab",      -- the shape gets other keys
+  "\x1C\7\x02", "\x1C\7\0", "\x0C",
+})

@@ -103,6 +103,7 @@ describe("decode refuses", function()
   it("a malformed body", function()
     for body, words in pairs {
       ["\0\0"] = "bytes follow", ["\x0C"] = "no whole value", ["\xC1"] = "no whole value",
+      ["\x1D\0\1\x21x\x40"] = "no whole value", -- a record is not for files
       ["\x0E"] = "no whole value", ["\x1E"] = "piece", ["\x1F\0\1\1"] = "piece",
       ["\x08\x11"] = "points at nothing", ["\x0B\0\1\x08\x11\x0C"] = "points at nothing",
       ["\x8B\0\1\x08" .. ("\xFF"):rep(9) .. "\1\x0C"] = "points at nothing",

@@ -2,6 +2,7 @@
 -- tables are read and filled directly or through Lua's API.
 local assert = _G.assert -- busted's is too slow for inner loops
 local mpi = require "mpilua.serial"
+local world = require("mpilua").world
 local expect = require "tests.support.expect"
 
 local random = math.random
@@ -82,6 +83,34 @@ local function random_graph(is_plain)
   return nodes[1]
 end
 
+-- Enough small tables that they travel as records: of a few shapes, or of more than are remembered.
+local function random_records()
+  local shapes, texts, list = {}, {}, { label = 0 }
+  for i = 1, 20 do texts[i] = random_text() end
+  for i = 1, ({ 1, 4, 90 })[random(3)] do
+    shapes[i] = {}
+    for j = 1, ({ 0, 3, 3, 15, 31, 32 })[random(6)] do
+      shapes[i][j] = random(30) == 1 and texts[random(#texts)] or "field" .. random(60)
+    end
+  end
+  local shape = shapes[1]
+  for i = 1, 120 do
+    if random(3) == 1 then shape = shapes[random(#shapes)] end
+    local record = { label = i }
+    for _, key in ipairs(shape) do
+      record[key] = random(4) == 1 and texts[random(#texts)] or random_plain()
+    end
+    local oddity = random(30)
+    if oddity == 1 and shape[1] then record[shape[1]] = nil end
+    if oddity == 2 then record[random(2)] = i end
+    if oddity == 3 then record.other = list[random(i)] end
+    if oddity == 4 then setmetatable(record, Class) end
+    list[i] = oddity == 5 and list[random(i)] or record
+  end
+  list[list[random(#list)]] = true
+  return list
+end
+
 local function assert_isomorphic(original, copy)
   local images, sources = {}, {}
 
@@ -137,16 +166,29 @@ local function churn(t)
   return t
 end
 
+local use_internals = mpi.internal.use_internals
+
+-- The receiver reads tables in the other way than the sender.
+local function send_across(value, is_direct)
+  local request = world:isend(value, world.rank)
+  use_internals(not is_direct)
+  local received = world:recv(world.rank)
+  request:wait()
+  return received
+end
+
 local function round_trips(value)
-  local use_internals = mpi.internal.use_internals
   for _, is_direct in ipairs { false, true } do
     use_internals(is_direct)
-    local copy = mpi.copy(value)
-    -- A function beside it sends the value through the encoder and the decoder.
-    local sent = mpi.copy { value, function() end }[1]
-    local stored = mpi.decode(mpi.encode(value), { functions = true })
+    local results = {
+      mpi.copy(value),
+      -- A function beside it sends the value through the encoder and the decoder.
+      mpi.copy { value, function() end }[1],
+      mpi.decode(mpi.encode(value), { functions = true }),
+      send_across(value, is_direct),
+    }
     collectgarbage("step")
-    for _, result in ipairs { copy, sent, stored } do assert_isomorphic(value, churn(result)) end
+    for _, result in ipairs(results) do assert_isomorphic(value, churn(result)) end
   end
 end
 
@@ -169,11 +211,43 @@ describe("random values survive a round trip", function()
       collectgarbage(table.unpack(collector, 2))
       for seed = (index - 1) * SEEDS + 1, index * SEEDS do
         math.randomseed(seed)
-        local ok, message = pcall(round_trips, random_graph(seed % 2 == 0))
+        local value = seed % 5 == 0 and random_records() or random_graph(seed % 2 == 0)
+        local ok, message = pcall(round_trips, value)
         assert(ok, ("seed %d: %s"):format(seed, message))
       end
     end)
   end
+
+  it("when their strings are garbage that the collector has yet to sweep", function()
+    local function word(i) return ("%3d"):format(i):rep(14):sub(1, 3 + i % 40) end
+    local encoded = {}
+    for i = 1, 300 do encoded[i] = mpi.encode { word(i) } end
+    collectgarbage("incremental", 100, 4, 1)
+    collectgarbage()
+    collectgarbage("stop")
+    finally(function() collectgarbage("restart") end)
+    for i = 1, #encoded do mpi.decode(encoded[i]) end
+    -- The sweep begins when weak tables have been cleared, and takes these newer objects first.
+    for _ = 1, 5000 do local _ = {} end
+    local weak, kept = setmetatable({ {} }, { __mode = "v" }), {}
+    repeat collectgarbage("step") until not weak[1]
+    for i = 1, #encoded do kept[i] = mpi.decode(encoded[i]) end
+    collectgarbage()
+    for i = 1, #encoded do assert(rawequal(kept[i][1], word(i)), "a string was lost") end
+  end)
+
+  it("and are collected in a loop that allocates nothing else", function()
+    local value = {}
+    for i = 1, 100 do value[i] = { id = i, text = ("x"):rep(i) } end
+    for call, argument in pairs { [mpi.copy] = value, [mpi.decode] = mpi.encode(value) } do
+      collectgarbage()
+      local before = collectgarbage("count")
+      for _ = 1, 2000 do call(argument) end
+      assert(collectgarbage("count") < 3 * before + 1000, "garbage piles up")
+      collectgarbage()
+      assert(math.abs(collectgarbage("count") - before) < 500, "memory is miscounted")
+    end
+  end)
 end)
 
 it("the layout of this Lua's tables is known", function()

@@ -17,7 +17,8 @@
 static struct {
   long count;
   long first_failure; /* 0: none */
-  long failures;      /* in a row: the codec asks, then Lua, and Lua again after collecting */
+  long failures; /* in a row: the codec asks for each part, then Lua, and Lua again after collecting
+                  */
   size_t largest;
 } allocations;
 
@@ -74,6 +75,12 @@ static const char program[] =
     "local trusting, record = {functions = true}, {count = 1, sum = 2.5, name = 'x'}\n"
     "function copy() return mpi.copy(value) end\n"
     "function store() return mpi.decode(mpi.encode(value), trusting) end\n"
+    "local flat = {math.floor}\n"
+    "for i = 2, 250 do flat[i] = {identity = i, name = 'n' .. i % 3} end\n"
+    "function send_flat() return mpi.copy(flat) end\n"
+    "function check_flat(got)\n"
+    "  for i = 2, 250 do assert(got[i].identity == i and got[i].name == 'n' .. i % 3) end\n"
+    "end\n"
     "function copy_record() return mpi.copy(record) end\n"
     "decode = mpi.decode\n";
 
@@ -100,12 +107,13 @@ static int call_failing(lua_State *L, int arguments, long first_failure, long fa
 }
 
 /* Every call ends with the right value or a complaint about memory. */
-static void fail_each_allocation(lua_State *L, const char *function, long failures) {
+static void fail_each_allocation(lua_State *L, const char *function, const char *check,
+                                 long failures) {
   long errors = 0;
   bool reached = true;
   for (long turn = 1; reached; turn++) {
     lua_settop(L, 0);
-    lua_getglobal(L, "check");
+    lua_getglobal(L, check);
     lua_getglobal(L, function);
     int status = call_failing(L, 0, turn, failures);
     reached = allocations.count >= turn;
@@ -116,14 +124,15 @@ static void fail_each_allocation(lua_State *L, const char *function, long failur
       errors++;
     }
   }
-  assert_true(errors >= (failures > 2 ? 200 : 10));
+  assert_true(errors >= (failures > 4 ? 200 : 5));
 }
 
 static void survives_each_failure(void **state) {
-  const long runs[] = {1, 2, 3, 1000000};
+  const long runs[] = {1, 2, 5, 1000000};
   for (size_t i = 0; i < sizeof runs / sizeof *runs; i++) {
-    fail_each_allocation(*state, "copy", runs[i]);
-    fail_each_allocation(*state, "store", runs[i]);
+    fail_each_allocation(*state, "copy", "check", runs[i]);
+    fail_each_allocation(*state, "store", "check", runs[i]);
+    fail_each_allocation(*state, "send_flat", "check_flat", runs[i]);
   }
 }
 

@@ -13,6 +13,8 @@
 #include "base/allocate.h"
 #include "binding/module.h"
 #include "codec/codec.h"
+#include "codec/format.h"
+#include "codec/internals.h"
 #include "codec/plain.h"
 
 enum { THRESHOLD = 64 };
@@ -191,6 +193,42 @@ static void a_light_userdata_is_not_the_object_at_its_address(void **state) {
   decode_and_check(&payload, "type(got[1]) == 'table' and got[2] == pointer and got[3] == null");
 }
 
+static void records_send_their_keys_once(void **state) {
+  (void)state;
+  encode(
+      "(function(t) for i = 1, 5000 do t[i] = {first = true, second = i % 9} end return t end){}");
+  if (internals_are_known) assert_in_range(payload.head.size, 4 * 5000, 5 * 5000);
+  decode_and_check(&payload, "#got == 5000 and got[5000].first and got[5000].second == 5");
+}
+
+static int decode_view(lua_State *thread) {
+  codec_decode(thread, lua_touserdata(thread, 1));
+  return 1;
+}
+
+static void damaged_records_are_refused(void **state) {
+  (void)state;
+  static const struct {
+    unsigned char bytes[8];
+    size_t size;
+    const char *complaint;
+  } cases[] = {{{TAG_RECORD, 0, TAG_TRUE}, 3, "unknown shape"},
+               {{TAG_RECORD, FORMAT_SHAPES, TAG_TRUE}, 3, "unknown shape"},
+               {{TAG_NEW_RECORD, FORMAT_SHAPES, 1, 0x21, 'x', TAG_TRUE}, 6, "impossible shape"},
+               {{TAG_NEW_RECORD, 0, 0}, 3, "impossible shape"},
+               {{TAG_NEW_RECORD, 0, FORMAT_MOST_FIELDS + 1}, 3, "impossible shape"},
+               {{TAG_NEW_RECORD, 0, 1, TAG_TRUE, TAG_TRUE}, 5, "has no name"},
+               {{TAG_NEW_RECORD, 0, 1, 0x21, 'x'}, 5, "ends inside"},
+               {{TAG_NEW_RECORD, 0, 1, 0x21, 'x', TAG_RECORD, 0, TAG_TRUE}, 8, "no whole value"}};
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    Payload view = payload_view(cases[i].bytes, cases[i].size);
+    lua_pushcfunction(L, decode_view);
+    lua_pushlightuserdata(L, &view);
+    assert_int_equal(lua_pcall(L, 1, 1, 0), LUA_ERRRUN);
+    assert_non_null(strstr(lua_tostring(L, -1), cases[i].complaint));
+  }
+}
+
 #define CODEC_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -202,6 +240,8 @@ int main(void) {
                                      CODEC_TEST(only_names_functions_and_hooks_are_fragile),
                                      CODEC_TEST(scalars_take_the_same_bytes_either_way),
                                      CODEC_TEST(peeks_at_bare_arrays_only),
+                                     CODEC_TEST(records_send_their_keys_once),
+                                     CODEC_TEST(damaged_records_are_refused),
                                      CODEC_TEST(a_light_userdata_is_not_the_object_at_its_address)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
