@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "binding/embedded.h"
 #include "core/transport/wait.h"
 
 /* Debuggers let this one pass in silence. */
@@ -241,8 +242,22 @@ void interrupt_demand(void) {
   interrupt_request();
 }
 
+/* Inside mpilua's own Lua code, the function that the user's line has called; otherwise `name`. */
+static const char *name_for_user(lua_State *L, const char *name) {
+  bool is_inside = false;
+  lua_Debug frame;
+  for (int level = 1; lua_getstack(L, level, &frame) && lua_getinfo(L, "Sln", &frame); level++) {
+    if (strncmp(frame.source, EMBEDDED_CHUNK_PREFIX, strlen(EMBEDDED_CHUNK_PREFIX)) == 0)
+      is_inside = true;
+    else if (frame.currentline > 0)
+      break;
+    if (is_inside) name = frame.name;
+  }
+  return name ? name : "";
+}
+
 static int find_site_of_caller(lua_State *L) {
-  site_find(L, "", lua_touserdata(L, 1));
+  site_find(L, name_for_user(L, NULL), lua_touserdata(L, 1));
   return 0;
 }
 
@@ -250,7 +265,7 @@ static int find_site_of_caller(lua_State *L) {
 static void find_site_of_call(lua_State *L, Site *site) {
   lua_Debug frame = {0};
   if (L && lua_getstack(L, 0, &frame) && lua_getinfo(L, "n", &frame))
-    site_find(L, frame.name ? frame.name : "", site);
+    site_find(L, name_for_user(L, frame.name), site);
 }
 
 Site interrupt_site(Interrupt interrupt) {

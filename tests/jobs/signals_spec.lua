@@ -78,6 +78,13 @@ describe("SIGTERM", function()
     assert.matches("^mpilua: rank 1: terminated by SIGTERM\n  ranks 0,2: waiting", job.stderr)
   end)
 
+  it("names mpi.run, and not what that calls", function()
+    local job = launch.run { script = PRELUDE .. [[mpi.run { "sh", "-c",
+      "kill " .. io.open("/proc/self/stat"):read("n") .. "; sleep 10" }]] }
+    assert.equal(143, job.status)
+    assert.matches("busy in run at job.lua:1\n", job.stderr)
+  end)
+
   it("stays ignored if it was", function()
     local job = launch.succeed { script = "os.execute 'kill $PPID' print 'on'",
       program = { "sh", "-c", 'trap "" TERM; exec "$0" "$1"', launch.binary } }
