@@ -110,6 +110,13 @@ describe("--busted", function()
     assert.equal(1, launch.count(job.stdout .. job.stderr, "Usage:"))
   end)
 
+  it("shows the help once where it goes to standard output, as in busted 2.3", function()
+    local job = launch.succeed { ranks = 3, options = { "--busted", "--help" },
+      env = { LUA_PATH = "./?.lua;" .. package.path },
+      files = { ["busted/runner.lua"] = [[return function() io.stdout:write "Usage:\n" end]] } }
+    assert.equal("Usage:\n", job.stdout)
+  end)
+
   it("says what to install if busted is missing", function()
     local job = launch.run { options = { "--busted" }, env = { LUA_PATH = "./?.lua" } }
     assert.equal(1, job.status)
