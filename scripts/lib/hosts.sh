@@ -4,13 +4,15 @@
 # and the kernel removes everything when the last process has ended, however it ends.
 : "${root:?}"
 
+namespaces=(--net --mount --uts --ipc)
+
 # Runs the script again, with these arguments, in a network of its own.
 isolate_from_machine() {
   [[ -z ${MPILUA_IS_ISOLATED-} ]] || return 0
   need_packages iproute2
-  local unshare=(unshare --net --mount --uts --ipc)
+  local unshare=(unshare "${namespaces[@]}")
   ((EUID == 0)) || unshare+=(--map-root-user)
-  "${unshare[@]}" true || fail "--hosts needs root, or a kernel that lets users make namespaces"
+  "${unshare[@]}" true || fail "making hosts needs root, or the right to make user namespaces"
   MPILUA_IS_ISOLATED=yes exec "${unshare[@]}" "$0" "$@"
 }
 

@@ -77,10 +77,11 @@ static bool has_message(void *unused) {
   (void)unused;
   return has_arrived(election.tag) || has_arrived(TAG_FAILURE_CLAIMED) ||
          has_arrived(TAG_FAILURE_STOP) || has_arrived(TAG_FAILURE_STOPPED) ||
-         clock_seconds() > election.deadline;
+         has_arrived(TAG_EXIT) || clock_seconds() > election.deadline;
 }
 
 static void take_messages(void) {
+  job_exit_if_told();
   for (; has_arrived(election.tag); election.missing--) {
     election.has_other_failures = true;
     if (job_receive(&election.reports, MPI_ANY_SOURCE, election.tag) < job.rank)
@@ -214,6 +215,7 @@ static _Noreturn void end_job(bool shows_positions) {
     stall_print(&positions);
   }
   output_close();
+  if (is_reporter && have_all_answered()) job_exit_all(reported_status);
   fatal_abort(reported_status);
 }
 

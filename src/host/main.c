@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 #include "core/comm/runtime.h"
-#include "core/support/hydra.h"
+#include "core/support/environment.h"
+#include "core/support/slurm.h"
 #include "host/crash.h"
 #include "host/ending.h"
 #include "host/failure.h"
@@ -20,13 +21,13 @@
 static Options options;
 
 static void print_version(void) {
-  printf("mpilua %s (%s, %s)\n", MPILUA_VERSION, LUA_RELEASE, launcher_library_name());
+  printf("mpilua %s (%s, %s)\n", MPILUA_VERSION, LUA_RELEASE, environment_library_name());
   fflush(stdout);
 }
 
 /* Shows the help or a complaint, once however many ranks there are. */
 static int show_usage(void) {
-  bool is_launched = launcher_is_present();
+  bool is_launched = environment_has_launcher();
   if (is_launched) job_start(MPI_THREAD_SINGLE);
   if (job.rank == 0 && options.complaint[0])
     fprintf(stderr, "mpilua: %s\nTry 'mpilua --help'.\n", options.complaint);
@@ -38,6 +39,16 @@ static int show_usage(void) {
     job_finish();
   }
   return options.complaint[0] ? STATUS_USAGE : 0;
+}
+
+static void remark_on_unused_tasks(void) {
+  long tasks = slurm_tasks_on_offer();
+  if (tasks < 2 || job.size > 1 || environment_has_launcher()) return;
+  if (options.script || options.executes)
+    fprintf(stderr,
+            "mpilua: running on one rank, though the Slurm job has %ld tasks. Use 'mpilua -n %ld' "
+            "or srun; 'mpilua -n 1' if one is meant\n",
+            tasks, tasks);
 }
 
 static int run_lua(void) {
@@ -62,9 +73,10 @@ static int run_rank(void) {
   termination_catch();
   bool has_threads = job_start(options.timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
   ending_start();
-  if (launcher_report_mismatch()) return STATUS_USAGE;
+  if (environment_report_mismatch("mpilua: ")) return STATUS_USAGE;
+  remark_on_unused_tasks();
   direct_input_accept(job.rank);
-  hydra_tidy_up();
+  environment_tidy_up();
   if (job.size > 1 || options.tag_output) output_start(options.tag_output);
   if (!has_threads)
     failure_end_job(STATUS_USAGE, "'--timeout' needs an MPI with MPI_THREAD_MULTIPLE", "");
@@ -75,8 +87,9 @@ static int run_rank(void) {
 int main(int count, char **words) {
   direct_input_end_trial();
   termination_restore_hangup();
+  environment_drop_inherited();
   options_parse(&options, count, words);
-  if (options.ranks && launcher_is_present())
+  if (options.ranks && environment_has_launcher())
     snprintf(options.complaint, sizeof options.complaint,
              "'-n' starts ranks, but a launcher has started this one already");
   if (options.complaint[0] || options.help) return show_usage();

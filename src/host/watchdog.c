@@ -114,7 +114,8 @@ static _Noreturn void inquire(int alarmed) {
   job_notify_others(TAG_TIMEOUT_QUESTION);
   double deadline = clock_seconds() + SECONDS_FOR_ANSWERS;
   describe_self(&reports);
-  for (int missing = job.size - 1; missing > 0 && nap_until(deadline);)
+  int missing = job.size - 1;
+  while (missing > 0 && nap_until(deadline))
     for (MPI_Status status; job_probe(MPI_ANY_SOURCE, TAG_TIMEOUT_ANSWER, &status); missing--) {
       MPI_Request request = job_start_receive(&reports, &status);
       MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -123,6 +124,7 @@ static _Noreturn void inquire(int alarmed) {
   stall_add_silent_ranks(&reports);
   stall_print(&reports);
   output_close();
+  if (missing == 0) job_exit_all(STATUS_ERROR);
   /* Not fatal_abort: it flushes all files, and the main thread may be stuck holding one. */
   MPI_Abort(MPI_COMM_WORLD, STATUS_ERROR);
   fatal_abort(STATUS_ERROR);
@@ -133,8 +135,10 @@ static _Noreturn void answer(int inquirer) {
   static Buffer report;
   describe_self(&report);
   job_post((Span){report.data, report.size}, inquirer, TAG_TIMEOUT_ANSWER);
-  for (double deadline = clock_seconds() + 3 * SECONDS_FOR_ANSWERS; nap_until(deadline);)
+  for (double deadline = clock_seconds() + 3 * SECONDS_FOR_ANSWERS; nap_until(deadline);) {
     job_take_notice(TAG_TIMEOUT_QUESTION);
+    job_exit_if_told();
+  }
   inquire(inquirer);
 }
 

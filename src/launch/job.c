@@ -2,20 +2,29 @@
  * is ever left posted on it, since a script may exit at any moment: messages are probed for. */
 #include "launch/job.h"
 
+#include <signal.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "core/comm/runtime.h"
+#include "core/support/environment.h"
 #include "core/support/fatal.h"
-#include "core/support/hydra.h"
+#include "core/support/slurm.h"
 #include "core/transport/wait.h"
+
+static const double SECONDS_FOR_EXIT_ORDERS = 0.1;
+static const struct timespec TIME_FOR_OTHERS_TO_LEAVE_MPI = {.tv_nsec = 250000000};
 
 Job job;
 static pid_t rank_process;
+static bool abort_loses_status;
 
 bool job_start(int thread_level) {
   int provided = MPI_THREAD_SINGLE;
   rank_process = getpid();
-  hydra_prepare();
+  environment_prepare();
+  abort_loses_status = slurm_serves_pmi();
   MPI_Init_thread(NULL, NULL, thread_level, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &job.size);
@@ -63,6 +72,33 @@ int job_take_notice(Tag tag) {
   if (!job_probe(MPI_ANY_SOURCE, tag, &status)) return -1;
   MPI_Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, (int)tag, job.comm, MPI_STATUS_IGNORE);
   return status.MPI_SOURCE;
+}
+
+/* The pause keeps a rank that still polls from failing over a lost connection. With
+ * --kill-on-bad-exit, srun sends SIGTERM to those that have yet to exit. */
+static _Noreturn void exit_with_others(int status) {
+  signal(SIGTERM, SIG_IGN);
+  for (struct timespec left = TIME_FOR_OTHERS_TO_LEAVE_MPI; nanosleep(&left, &left) != 0;) continue;
+  _exit(status);
+}
+
+void job_exit_all(int status) {
+  static unsigned char order;
+  if (!abort_loses_status) return;
+  order = (unsigned char)status;
+  for (int rank = 0; rank < job.size; rank++)
+    if (rank != job.rank) job_post((Span){&order, 1}, rank, TAG_EXIT);
+  for (double end = clock_seconds() + SECONDS_FOR_EXIT_ORDERS; clock_seconds() < end;)
+    job_probe(MPI_ANY_SOURCE, TAG_EXIT, MPI_STATUS_IGNORE);
+  exit_with_others(status);
+}
+
+void job_exit_if_told(void) {
+  MPI_Status status;
+  if (!job_probe(MPI_ANY_SOURCE, TAG_EXIT, &status)) return;
+  unsigned char order = STATUS_ERROR;
+  MPI_Recv(&order, 1, MPI_BYTE, status.MPI_SOURCE, TAG_EXIT, job.comm, MPI_STATUS_IGNORE);
+  exit_with_others(order);
 }
 
 static bool has_arrived(void *context) {

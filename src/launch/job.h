@@ -19,6 +19,7 @@ typedef enum {
   TAG_TIMEOUT_ALARM,
   TAG_TIMEOUT_QUESTION,
   TAG_TIMEOUT_ANSWER,
+  TAG_EXIT,
   TAG_HAND_IN,
   TAG_FAILURE /* and the numbers after it, one for each level of teams */
 } Tag;
@@ -47,6 +48,13 @@ int job_take_notice(Tag tag);
 bool job_probe(int source, Tag tag, MPI_Status *status);
 /* The message is appended to `buffer`. */
 MPI_Request job_start_receive(Buffer *buffer, const MPI_Status *probed);
+
+/* Under `srun --mpi=pmi2`, MPI_Abort has the ranks killed, and the status is 137 whatever was
+ * asked. There the first of these has every rank exit with `status`; elsewhere it returns. Call it
+ * in place of an abort, once all other ranks are known to keep calling the second. Any thread may.
+ */
+void job_exit_all(int status);
+void job_exit_if_told(void);
 
 /* Waits for a message, appends it to `buffer`, and returns its source. */
 int job_receive(Buffer *buffer, int source, Tag tag);

@@ -163,4 +163,14 @@ describe("the command line", function()
     assert.matches("another MPI's launcher: " .. foreign .. " is 4", job.stderr)
     assert.equal("ran\n", output { env = { [foreign] = "1" }, script = "print 'ran'" })
   end)
+
+  it("leaves stock Lua running under another MPI's launcher, with a warning", function()
+    local foreign = launch.is_open_mpi() and "PMI_SIZE" or "OMPI_COMM_WORLD_SIZE"
+    local job = { stock_lua = true, script = "print(require('mpilua').world.size)" }
+    assert.equal("", launch.succeed(job).stderr)
+    job.env = { [foreign] = "4" }
+    local result = launch.succeed(job)
+    assert.equal("1\n", result.stdout)
+    assert.matches("^mpilua: warning: started by another MPI's launcher", result.stderr)
+  end)
 end)

@@ -9,8 +9,8 @@
 #include "core/comm/queue.h"
 #include "core/comm/shutdown.h"
 #include "core/comm/transfer.h"
+#include "core/support/environment.h"
 #include "core/support/fatal.h"
-#include "core/support/hydra.h"
 #include "core/support/quirks.h"
 
 static void ignore(Peer *sender, const Envelope *envelope, size_t size) {
@@ -77,9 +77,10 @@ static void buffer_lines(void) {
 
 static void start_mpi(int thread_level) {
   int provided = 0;
-  hydra_prepare();
+  environment_prepare();
   MPI_Init_thread(NULL, NULL, thread_level, &provided);
-  hydra_tidy_up();
+  environment_report_mismatch("mpilua: warning: ");
+  environment_tidy_up();
   owns_mpi = true;
   buffer_lines();
   process = getpid();

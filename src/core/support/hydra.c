@@ -3,8 +3,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <mpi.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +12,8 @@
 
 #include "base/buffer.h"
 #include "core/support/fatal.h"
+
+enum { INTEL_READ_SIZE = 1 << 14 };
 
 static Buffer earlier; /* the descriptors from before MPI */
 static bool is_prepared;
@@ -32,33 +32,34 @@ static bool has_open(pid_t process, const struct stat *file) {
   return found;
 }
 
-/* As opposed to one that a wrapper script has set up for this rank. */
-static bool has_pipe_from_hydra(void) {
-  const char *connection = getenv("PMI_FD");
-  if (!connection || !getenv("MPI_LOCALRANKID")) return false;
-  struct stat input;
-  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISFIFO(input.st_mode)) return false;
-  struct ucred hydra;
-  socklen_t size = sizeof hydra;
-  int descriptor = (int)strtol(connection, NULL, 10);
-  return getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &hydra, &size) == 0 &&
-         has_open(hydra.pid, &input);
+/* The process that made a pair of sockets, or 0. */
+static pid_t maker_of(int descriptor) {
+  struct ucred peer;
+  socklen_t size = sizeof peer;
+  return getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
 }
 
-/* Hydra gives the ranks after the first a pipe with no data and no end. */
-static void end_input(void) {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (rank == 0 || !has_pipe_from_hydra()) return;
-  int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-  if (nothing < 0) return;
-  dup2(nothing, STDIN_FILENO);
-  close(nothing);
+/* It is a pipe under MPICH's Hydra, and a socket under Intel's. */
+bool hydra_serves_input(void) {
+  const char *connection = getenv("PMI_FD");
+  if (!connection || !getenv("MPI_LOCALRANKID")) return false;
+  pid_t hydra = maker_of((int)strtol(connection, NULL, 10));
+  struct stat input;
+  if (hydra == 0 || fstat(STDIN_FILENO, &input) != 0) return false;
+  return S_ISFIFO(input.st_mode) ? has_open(hydra, &input) : maker_of(STDIN_FILENO) == hydra;
+}
+
+/* Intel's Hydra reads 16 KiB at a time, and would cut a longer backlog in the middle of a line. */
+static void limit_backlog(void) {
+  if (!getenv("PMI_FD") || !getenv("I_MPI_HYDRA_UUID")) return;
+  fcntl(STDOUT_FILENO, F_SETPIPE_SZ, INTEL_READ_SIZE);
+  fcntl(STDERR_FILENO, F_SETPIPE_SZ, INTEL_READ_SIZE);
 }
 
 /* With these, an MPI program that the script runs would take itself for this rank, and hang. */
 static void forget_connection(void) {
-  static const char *const names[] = {"PMI_FD", "PMI_PORT", "PMI_ID", "PMI_RANK", "PMI_SIZE"};
+  static const char *const names[] = {"PMI_FD",   "PMI_PORT", "PMI_ID",
+                                      "PMI_RANK", "PMI_SIZE", "HYDI_CONTROL_FD"};
   for (size_t i = 0; i < sizeof names / sizeof *names; i++) unsetenv(names[i]);
 }
 
@@ -118,7 +119,7 @@ static void withhold(int descriptor) {
 }
 
 void hydra_tidy_up(void) {
-  end_input();
+  limit_backlog();
   for_each_descriptor(withhold);
   buffer_free(&earlier);
   forget_connection();

@@ -3,6 +3,11 @@
 #ifndef MPILUA_CORE_SUPPORT_HYDRA_H
 #define MPILUA_CORE_SUPPORT_HYDRA_H
 
+#include <stdbool.h>
+
+/* Whether the standard input is Hydra's, and not one that a wrapper script has set up. */
+bool hydra_serves_input(void);
+
 /* For whoever starts MPI, before that. */
 void hydra_prepare(void);
 /* And after. Removes the PMI variables, so read them first. */

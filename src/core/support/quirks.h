@@ -1,5 +1,5 @@
 /* Faults of particular MPIs, and the ways around them. Those of reduction operators are in
- * native.h, and those of MPICH's launcher in hydra.h. docs/architecture.md lists them all. */
+ * native.h, and those of launchers in environment.h. docs/architecture.md lists them all. */
 #ifndef MPILUA_CORE_SUPPORT_QUIRKS_H
 #define MPILUA_CORE_SUPPORT_QUIRKS_H
 
