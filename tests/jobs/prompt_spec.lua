@@ -293,6 +293,17 @@ describe(":save", function()
     assert.equal("precious", launch.read(job.folder .. "/mine.lua"))
     assert.matches("\nx = 1\n$", launch.read(job.folder .. "/job.lua"))
     assert.matches("^error: mine.lua exists.-\nerror: cannot write no/.-\nerror: usage", job.stderr)
+    assert.is_nil(io.open(job.folder .. "/job.lua~"))
+  end)
+
+  it("keeps a script that was edited since it was saved", function()
+    local job = launch.succeed { stdin = [[
+      :save job.lua
+      io.open("job.lua", "a"):write("edited = true"):close()
+      :save job.lua
+    ]] }
+    assert.matches("what it held is now in job.lua~", job.stdout)
+    assert.matches("\nedited = true$", launch.read(job.folder .. "/job.lua~"))
   end)
 end)
 

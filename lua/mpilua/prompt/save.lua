@@ -71,11 +71,22 @@ local function translate(statement, is_result_used)
   return "\n-- " .. statement.path:gsub("%c", "?") .. "\n" .. code .. "\n"
 end
 
--- To read a pipe or a terminal, such as /dev/stdout, would be to wait for ever.
-local function holds_other_text(path)
+-- What this session has saved, by path.
+local written = {}
+
+-- Keeps what the file holds beside it, unless that is known to have no edits. To read a pipe or a
+-- terminal, such as /dev/stdout, would be to wait for ever.
+local function make_way(path, script)
   local file <close> = io.open(path, "r+b")
   local head = file and file:seek("set") and file:read(HEAD_BYTES)
-  return head and head:find("%S") and not head:find(SIGNATURE, 1, true)
+  if not (file and head and head:find("%S")) then return "" end
+  if not head:find(SIGNATURE, 1, true) then
+    return nil, ("%s exists and was not written by :save; choose another name"):format(path)
+  end
+  local old = head .. file:read("a")
+  if old == written[path] or old == script then return "" end
+  local complaint = sources.write(path .. "~", old)
+  return not complaint and ("; what it held is now in %s~"):format(path) or nil, complaint
 end
 
 ---An earlier script of :save's is replaced, and any other file is left alone.
@@ -86,9 +97,6 @@ end
 ---@return string? reply
 ---@return string? complaint
 return function(path, log, size, preamble)
-  if holds_other_text(path) then
-    return nil, ("%s exists and was not written by :save; choose another name"):format(path)
-  end
   local saved, is_result_used = {}, false
   for _, statement in ipairs(log) do
     if statement.succeeded and not statement.lab then
@@ -98,7 +106,10 @@ return function(path, log, size, preamble)
   end
   local lines = { HEADER:format(size, size == 1 and "" or "s") .. preamble }
   for i, statement in ipairs(saved) do lines[i + 1] = translate(statement, is_result_used) end
-  local complaint = sources.write(path, table.concat(lines, "\n") .. "\n")
+  local script = table.concat(lines, "\n") .. "\n"
+  local remark, complaint = make_way(path, script)
+  complaint = complaint or sources.write(path, script)
   if complaint then return nil, complaint end
-  return ("saved %d statement%s in %s\n"):format(#saved, #saved == 1 and "" or "s", path)
+  written[path] = script
+  return ("saved %d statement%s in %s%s\n"):format(#saved, #saved == 1 and "" or "s", path, remark)
 end
