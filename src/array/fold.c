@@ -23,8 +23,17 @@ enum { NARROWEST_SCANNED_ROW = 4 };
   }                                                                                                \
   SIMD_CLONED static void add_products_##name(void *out, const void *left, const void *right,      \
                                               size_t count) {                                      \
-    SIMD_INDEPENDENT for (size_t i = 0; i < count; i++)((Sum *)out)[i] +=                          \
-        (Sum)((const Type *)left)[i] * (Sum)((const Type *)right)[i];                              \
+    enum { LINE = CACHE_LINE / sizeof(Type) };                                                     \
+    const Type *a = left;                                                                          \
+    const Type *b = right;                                                                         \
+    size_t first = 0;                                                                              \
+    for (; first + LINE <= count; first += LINE) {                                                 \
+      simd_prefetch(a + first, BATCH_BYTES);                                                       \
+      simd_prefetch(b + first, BATCH_BYTES);                                                       \
+      SIMD_UNROLLED SIMD_INDEPENDENT for (size_t i = 0; i < LINE; i++)((Sum *)out)[first + i] +=   \
+          (Sum)a[first + i] * (Sum)b[first + i];                                                   \
+    }                                                                                              \
+    for (size_t i = first; i < count; i++) ((Sum *)out)[i] += (Sum)a[i] * (Sum)b[i];               \
   }
 
 #define COMPLEX_WIDENING_KERNELS(name, Type, part)                                                 \

@@ -10,30 +10,32 @@
 #include "base/cast.h"
 #include "base/simd.h"
 
-/* With a constant size, memcpy becomes a single move. */
-#define COPY_EACH(size, to, from)                                                                  \
-  SIMD_UNROLLED for (size_t i = 0; i < count; i++)                                                 \
-      memcpy((char *)out + (to) * (size), (const char *)in + (from) * (size), size);               \
+/* With a constant size, memcpy becomes a single move. `stream` is the side that goes in order. */
+#define COPY_EACH(size, to, from, stream)                                                          \
+  SIMD_UNROLLED for (size_t i = 0; i < count; i++) {                                               \
+    simd_prefetch(stream, i *(size) + STREAM_AHEAD);                                               \
+    memcpy((char *)out + (to) * (size), (const char *)in + (from) * (size), size);                 \
+  }                                                                                                \
   break
 
-#define COPY_ROWS(to, from)                                                                        \
+#define COPY_ROWS(to, from, stream)                                                                \
   switch (row_bytes) {                                                                             \
-  case 1: COPY_EACH(1, to, from);                                                                  \
-  case 2: COPY_EACH(2, to, from);                                                                  \
-  case 4: COPY_EACH(4, to, from);                                                                  \
-  case 8: COPY_EACH(8, to, from);                                                                  \
-  case 16: COPY_EACH(16, to, from);                                                                \
-  default: COPY_EACH(row_bytes, to, from);                                                         \
+  case 1: COPY_EACH(1, to, from, stream);                                                          \
+  case 2: COPY_EACH(2, to, from, stream);                                                          \
+  case 4: COPY_EACH(4, to, from, stream);                                                          \
+  case 8: COPY_EACH(8, to, from, stream);                                                          \
+  case 16: COPY_EACH(16, to, from, stream);                                                        \
+  default: COPY_EACH(row_bytes, to, from, stream);                                                 \
   }
 
 void rows_gather(void *out, const void *in, size_t row_bytes, const int64_t *indices,
                  size_t count) {
-  COPY_ROWS(i, (size_t)indices[i] - 1)
+  COPY_ROWS(i, (size_t)indices[i] - 1, out)
 }
 
 void rows_scatter(void *out, size_t row_bytes, const int64_t *indices, const void *in, size_t step,
                   size_t count) {
-  COPY_ROWS((size_t)indices[i] - 1, i * step)
+  COPY_ROWS((size_t)indices[i] - 1, i * step, in)
 }
 
 static size_t batch_from(size_t first, size_t count) {
@@ -44,8 +46,10 @@ static size_t batch_from(size_t first, size_t count) {
 static const int64_t *read_indices(const Array *indices, size_t first, size_t count,
                                    int64_t *room) {
   Dtype dtype = indices->layout.dtype;
-  return cast_if_needed(cast_widest(dtype), room, dtype,
-                        (char *)indices->data + first * dtype_size(dtype), count);
+  const char *batch = (char *)indices->data + first * dtype_size(dtype);
+  size_t bytes = count * dtype_size(dtype);
+  for (size_t next = bytes; next < 2 * bytes; next += CACHE_LINE) simd_prefetch(batch, next);
+  return cast_if_needed(cast_widest(dtype), room, dtype, batch, count);
 }
 
 SIMD_CLONED static bool are_inside(const int64_t *indices, size_t count, uint64_t length) {

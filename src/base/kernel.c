@@ -35,6 +35,7 @@ typedef struct {
   static void name##_scatter(void *target, const int64_t *indices, const void *values,             \
                              size_t step, size_t count) {                                          \
     SIMD_UNROLLED for (size_t i = 0; i < count; i++) {                                             \
+      simd_prefetch((const Type *)values + i * step, STREAM_AHEAD);                                \
       Type a = ((Type *)target)[indices[i] - 1];                                                   \
       Type b = ((const Type *)values)[i * step];                                                   \
       ((Type *)target)[indices[i] - 1] = (result);                                                 \

@@ -18,7 +18,9 @@
 
 #define SIMD_UNROLLED _Pragma("GCC unroll 4")
 
-enum { CACHE_LINE = 64 };
+/* A loop that reaches all over one array, while it streams through another, crowds out the
+ * processor's own prefetching. It asks for the stream this many bytes ahead. */
+enum { CACHE_LINE = 64, STREAM_AHEAD = 1024 };
 
 /* Asks for the memory so many bytes on, which need not exist. */
 static inline void simd_prefetch(const void *address, size_t ahead) {

@@ -53,7 +53,14 @@ NodeId graph_unary(Graph *graph, StepKind kind, NodeId operand) {
   return add_step(graph, kind, operand, NODE_ZERO, NODE_ZERO);
 }
 
+/* A sum takes in a product, which saves a pass unless something else needs the product too. */
 NodeId graph_binary(Graph *graph, StepKind kind, NodeId left, NodeId right) {
+  for (int side = 0; kind == STEP_ADD && side < 2; side++) {
+    const Node *term = &graph->nodes[side ? left : right];
+    if (term->kind == STEP_MULTIPLY)
+      return add_step(graph, STEP_MULTIPLY_ADD, term->operands[0], term->operands[1],
+                      side ? right : left);
+  }
   return add_step(graph, kind, left, right, NODE_ZERO);
 }
 

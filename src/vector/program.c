@@ -5,7 +5,8 @@
 #include "base/cast.h"
 #include "base/simd.h"
 
-enum { SCRATCH_LANES = 4096, MAX_BLOCK = 512, UNUSED = -1, TO_THE_END = GRAPH_MAX_NODES };
+/* Longer blocks spend less time between steps, but leave the memory idle for longer. */
+enum { SCRATCH_LANES = 4096, MAX_BLOCK = 256, UNUSED = -1, TO_THE_END = GRAPH_MAX_NODES };
 
 _Static_assert(SCRATCH_LANES / GRAPH_MAX_NODES >= STEP_WIDTH,
                "every node must be able to get lanes");

@@ -84,11 +84,12 @@ SIMD_CLONED static void run_on_bits(StepKind kind, void *out, const Bits *a, con
 }
 
 SIMD_CLONED static void run_on_floats(StepKind kind, void *out, const Float *x, const Float *y,
-                                      size_t groups, const void *ahead) {
+                                      const Float *z, size_t groups, const void *ahead) {
   switch (kind) {
   case STEP_ADD: EACH(Float, x[i] + y[i]);
   case STEP_SUBTRACT: EACH(Float, x[i] - y[i]);
   case STEP_MULTIPLY: EACH(Float, x[i] * y[i]);
+  case STEP_MULTIPLY_ADD: EACH(Float, x[i] * y[i] + z[i]);
   case STEP_DIVIDE: EACH(Float, x[i] / y[i]);
   case STEP_EQUAL: EACH(Bits, truth(x[i] == y[i]));
   case STEP_LESS: EACH(Bits, truth(x[i] < y[i]));
@@ -132,7 +133,7 @@ void step_run(StepKind kind, void *out, const void *first, const void *second, c
   else if (kind <= STEP_MIXED_DIFFERENCE)
     run_on_bits(kind, out, first, second, third, groups, ahead);
   else if (kind <= STEP_SQRT)
-    run_on_floats(kind, out, first, second, groups, ahead);
+    run_on_floats(kind, out, first, second, third, groups, ahead);
   else
     run_library(kind, out, first, second, groups, ahead);
 }

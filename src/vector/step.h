@@ -35,6 +35,7 @@ typedef enum {
   STEP_ADD,
   STEP_SUBTRACT,
   STEP_MULTIPLY,
+  STEP_MULTIPLY_ADD, /* rounds twice, as the two steps would */
   STEP_DIVIDE,
   STEP_MODULO,
   STEP_POWER,
