@@ -24,27 +24,33 @@ if total < k then quit(("%s has fewer than %d points"):format(input, k)) end
 rows = rows:astype("float64")
 if world:allreduce(rows:sum(), mpi.SUM) * 0 ~= 0 then quit(input .. " holds NaN or an infinity") end
 
--- A point's gap is its squared distance to the nearest center so far.
 local centers, gaps = mpi.zeros("float64", k, rows.shape[2]), mpi.zeros("float64", #rows) + 1 / 0
+local columns, squares, labels, sizes = rows:transpose(), mpi.zeros("float64", k, #rows), nil, nil
+local function add_square(sum, x, center) return sum + (x - center) * (x - center) end
+
+-- Sets and returns the points' squared distances to one center. Differences keep the digits that a
+-- matrix product, as in c.c - 2 c.x, would lose to an outlier.
+local function measure(label)
+  local sums = squares[label]:fill(0)
+  for i, x in ipairs(centers[label]) do mpi.map(add_square, sums, columns[i], x, { out = sums }) end
+  return sums
+end
+
+-- A point's gap is its squared distance to the nearest center so far.
 for label = 1, k do
   -- A tie goes to the earlier row, on however many ranks.
   local farthest = #rows > 0 and { gaps:max(), world.rank, row = rows[gaps:argmax()] } or {}
   centers[label] = world:allreduce(farthest, mpi.MAXLOC).row
-  gaps = mpi.MIN(gaps, ((rows - centers[label]) ^ 2):sum { axis = 2 })
+  gaps = mpi.MIN(gaps, measure(label))
 end
 
--- Differences keep the digits that a matrix product, as in c.c - 2 c.x, would lose to an outlier.
-local function add_square(sum, x, center) return sum + (x - center) * (x - center) end
-local columns, squares, labels, sizes = rows:transpose(), mpi.zeros("float64", k, #rows), nil, nil
 for _ = 1, MOST_ITERATIONS do
-  local old, c = labels, centers:transpose():reshape(#columns, k, 1)
-  squares:fill(0)
-  for i = 1, #columns do mpi.map(add_square, squares, columns[i], c[i], { out = squares }) end
-  labels = squares:argmin { axis = 1 }
-  sizes = world:allreduce(labels:bincount(k), mpi.SUM)
-  if world:allreduce(labels == old, mpi.LAND) then break end
+  local nearest = squares:argmin { axis = 1 }
+  if world:allreduce(nearest == labels, mpi.LAND) then break end
+  labels, sizes = nearest, world:allreduce(nearest:bincount(k), mpi.SUM)
   centers = mpi.map(function(center, sum, size) return size > 0 and sum / size or center end,
     centers, world:allreduce(labels:bincount(k, rows), mpi.SUM), sizes:reshape(k, 1))
+  for label = 1, k do measure(label) end
 end
 
 if output then world:save_npy(output, (labels - 1):astype("int32")) end

@@ -37,6 +37,15 @@ describe("a route", function()
     end
   end)
 
+  it("gets rows that are few of many, or many of few, by narrow and wide indices", function()
+    local owned = integers(200, 8, 0, 1 << 40)
+    local whole = world:allgatherv(owned)
+    for _, case in ipairs { { "uint8", 300, 200 }, { "int16", 30, #whole }, { "uint64", 9, 5 } } do
+      local wanted = integers(case[2], 9, 1, case[3]):astype(case[1])
+      same(whole:take(wanted), world:route(#owned, wanted):get(owned))
+    end
+  end)
+
   it("puts rows as one put of all ranks' values in rank order would", function()
     local latest = mpi.elementwise(function(old, new) return new > 0 and new or old end)
     local values, all_indices = integers({ #indices, 2, 3 }, 4, -5, 5), world:allgatherv(indices)

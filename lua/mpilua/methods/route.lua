@@ -6,8 +6,25 @@ local route = require "mpilua.route"
 local step = require "mpilua.workflow.step"
 
 local NAME = "route"
+local INT32_MAX = (1 << 31) - 1
 
 local latest_id = 0
+
+---As `unique`, but the inverse is int32 where it can be, which is less to read in each use. If no
+---index exceeds their number, marking them in a table is quicker, and makes no int64 inverse.
+---@param indices mpilua.Array of one axis
+---@return mpilua.Array wanted
+---@return mpilua.Array inverse
+local function drop_repeats(indices)
+  local most = #indices > 0 and indices:min() >= 1 and indices:max() or 0
+  if most < 1 or most > math.min(#indices, INT32_MAX) then
+    local wanted, inverse = indices:unique()
+    return wanted:astype("int64"), #wanted <= INT32_MAX and inverse:astype("int32") or inverse
+  end
+  local wanted = mpi.zeros("bool", most):put(indices, true):nonzero()
+  local places = mpi.zeros("int32", most):put(wanted, mpi.sequence("int32", 1, #wanted))
+  return wanted, places:take(indices)
+end
 
 local function find_distinct(count, indices)
   local cause = arguments.check("the count", count, "count")
@@ -16,9 +33,8 @@ local function find_distinct(count, indices)
   if not mpi.isarray(indices) or not indices.dtype:find("int") then
     step.reject("the indices must be an array of an integer dtype, or a list", indices)
   end
-  local wanted, inverse = indices:reshape(indices.size):unique()
-  if #wanted < 1 << 31 then inverse = inverse:astype("int32") end -- less to read in each use
-  return {}, wanted:astype("int64"), inverse:reshape(indices.shape)
+  local wanted, inverse = drop_repeats(indices:reshape(indices.size))
+  return {}, wanted, inverse:reshape(indices.shape)
 end
 
 ---Returns the owners' runs of the sorted rows, and for each owner their indices in its own array.
