@@ -1,4 +1,6 @@
 /* Indexing, properties and views. binding/elements.c takes a short cut for single elements. */
+#include "array/access.h"
+
 #include <string.h>
 
 #include "array/advice.h"
@@ -58,7 +60,7 @@ static int index_by_name(lua_State *L, const Array *array) {
   return 1;
 }
 
-static int access_index(lua_State *L) {
+int access_index(lua_State *L) {
   const Array *array = array_check(L, 1);
   int whole = lua_isinteger(L, 2);
   if (!whole && lua_type(L, 2) == LUA_TSTRING) return index_by_name(L, array);
@@ -73,7 +75,7 @@ static int access_index(lua_State *L) {
   return 1;
 }
 
-static int access_newindex(lua_State *L) {
+int access_newindex(lua_State *L) {
   const Array *array = array_check(L, 1);
   size_t position = check_position(L, 2, array, 0);
   if (array->layout.axes == 1) {
@@ -102,15 +104,13 @@ static void *check_element(lua_State *L, const Array *array, int trailing) {
   return element_at(array, position);
 }
 
-/* a:get(i, j, ...) -> element */
-static int access_get(lua_State *L) {
+int access_get(lua_State *L) {
   const Array *array = array_check(L, 1);
   array_push_element(L, array->layout.dtype, check_element(L, array, 0));
   return 1;
 }
 
-/* a:set(i, j, ..., x) */
-static int access_set(lua_State *L) {
+int access_set(lua_State *L) {
   const Array *array = array_check(L, 1);
   array_store_element(L, -1, array->layout.dtype, check_element(L, array, 1));
   return 0;

@@ -54,6 +54,8 @@ void array_store_element(lua_State *L, int index, Dtype dtype, void *element);
 void array_open(lua_State *L);
 /* After that, gives arrays the methods of a higher layer. */
 void array_add_methods(lua_State *L, const luaL_Reg *added);
+/* The same for metamethods, which get the table of methods as their upvalue. */
+void array_add_metamethods(lua_State *L, const luaL_Reg *added);
 
 /* Pushes the metatable of arrays. True if this call made it, and it is still to be filled. */
 bool array_new_metatable(lua_State *L);

@@ -48,10 +48,22 @@ void array_open(lua_State *L) {
   lua_pop(L, 1);
 }
 
-void array_add_methods(lua_State *L, const luaL_Reg *added) {
+/* Pushes the metatable, and the table of methods. */
+static void push_tables(lua_State *L) {
   array_new_metatable(L);
   lua_getfield(L, -1, "__index");
   lua_getupvalue(L, -1, 1);
+  lua_remove(L, -2);
+}
+
+void array_add_methods(lua_State *L, const luaL_Reg *added) {
+  push_tables(L);
   luaL_setfuncs(L, added, 0);
-  lua_pop(L, 3);
+  lua_pop(L, 2);
+}
+
+void array_add_metamethods(lua_State *L, const luaL_Reg *added) {
+  push_tables(L);
+  luaL_setfuncs(L, added, 1);
+  lua_pop(L, 1);
 }

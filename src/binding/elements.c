@@ -1,16 +1,15 @@
 /* Reading an element takes a handful of instructions, and fetching its arguments through Lua's API
  * ten times as many. These versions of `a[i]`, `get` and `set` read Lua's stack directly
- * (codec/internals.h). They do only what is plain and in range, and hand all else to the ordinary
- * functions of array/access.c, which they stand in for. */
+ * (codec/internals.h). They do only what is plain and in range, and hand all else to the functions
+ * of array/access.h, which lies below the codec and so cannot do this itself. */
 #include "binding/elements.h"
 
 #include <string.h>
 
+#include "array/access.h"
 #include "array/array.h"
 #include "base/simd.h"
 #include "codec/internals.h"
-
-static struct { lua_CFunction index, newindex, get, set; } ordinary;
 
 /* NULL if the cell holds no array, or one of another Lua state. */
 static inline const Array *array_in(const Cell *cell) {
@@ -69,7 +68,7 @@ static int get(lua_State *L) {
   size_t position = 0;
   const Array *array =
       internals_are_known ? locate(internals_stack(L, -count), count - 1, &position) : NULL;
-  return array ? push_element(L, array, position) : ordinary.get(L);
+  return array ? push_element(L, array, position) : access_get(L);
 }
 
 static int set(lua_State *L) {
@@ -77,7 +76,7 @@ static int set(lua_State *L) {
   size_t position = 0;
   const Array *array =
       internals_are_known ? locate(internals_stack(L, -count), count - 2, &position) : NULL;
-  return array ? store_element(L, array, position) : ordinary.set(L);
+  return array ? store_element(L, array, position) : access_set(L);
 }
 
 static inline bool is_name(const RawString *string, const char name[4]) {
@@ -91,21 +90,21 @@ static inline int push_function(lua_State *L, lua_CFunction function) {
 
 /* Lua gives this two arguments, and the next one three. */
 static int index_array(lua_State *L) {
-  if (!internals_are_known) return ordinary.index(L);
+  if (!internals_are_known) return access_index(L);
   const Cell *cells = internals_stack(L, -2);
   if (cells[1].tag == CELL_SHORT_STRING) {
     if (is_name(cells[1].word.string, "get")) return push_function(L, get);
-    return is_name(cells[1].word.string, "set") ? push_function(L, set) : ordinary.index(L);
+    return is_name(cells[1].word.string, "set") ? push_function(L, set) : access_index(L);
   }
   size_t position = 0;
   const Array *array = locate(cells, 1, &position);
-  return array ? push_element(L, array, position) : ordinary.index(L);
+  return array ? push_element(L, array, position) : access_index(L);
 }
 
 static int newindex_array(lua_State *L) {
   size_t position = 0;
   const Array *array = internals_are_known ? locate(internals_stack(L, -3), 1, &position) : NULL;
-  return array ? store_element(L, array, position) : ordinary.newindex(L);
+  return array ? store_element(L, array, position) : access_newindex(L);
 }
 
 static bool is_seen_rightly(lua_State *L, const Array *array) {
@@ -123,34 +122,12 @@ static bool knows_layout(lua_State *L) {
          is_seen_rightly(L, array_view(L, -1, &array->layout, array->data));
 }
 
-/* Returns the function that was there. */
-static lua_CFunction replace(lua_State *L, int table, const char *name, lua_CFunction function,
-                             int methods) {
-  lua_getfield(L, table, name);
-  lua_CFunction old = lua_tocfunction(L, -1);
-  if (methods) lua_pushvalue(L, methods);
-  lua_pushcclosure(L, function, methods != 0);
-  lua_setfield(L, table, name);
-  lua_pop(L, 1);
-  return old;
-}
-
 void elements_open(lua_State *L) {
   int top = lua_gettop(L);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  if (internals_are_known && knows_layout(L)) {
-    lua_getmetatable(L, -1);
-    int metatable = lua_gettop(L);
-    lua_getfield(L, metatable, "__index");
-    /* The ordinary function finds the methods as its upvalue, and so must its stand-in have them.
-     */
-    if (lua_tocfunction(L, -1) != index_array && lua_getupvalue(L, -1, 1)) {
-      int methods = lua_gettop(L);
-      ordinary.index = replace(L, metatable, "__index", index_array, methods);
-      ordinary.newindex = replace(L, metatable, "__newindex", newindex_array, methods);
-      ordinary.get = replace(L, methods, "get", get, 0);
-      ordinary.set = replace(L, methods, "set", set, 0);
-    }
-  }
+  if (internals_are_known && knows_layout(L))
+    array_add_metamethods(
+        L,
+        (const luaL_Reg[]){{"__index", index_array}, {"__newindex", newindex_array}, {NULL, NULL}});
   lua_settop(L, top);
 }
