@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "array/caller.h"
 #include "array/options.h"
 
 enum { LATEST = 1, IS_SHOWN_BY_CALLER = 2 };
@@ -89,7 +90,7 @@ static void note(lua_State *L, const char *subject, const char *name, const Gues
                                      guess->prefix, guess->text);
   push_notes(L);
   if (lua_rawgeti(L, top + 2, IS_SHOWN_BY_CALLER) == LUA_TNIL) options_warn(L, "%s", text);
-  lua_pushfstring(L, "%s%s", options_push_place(L), text);
+  lua_pushfstring(L, "%s%s", caller_push_place(L), text);
   lua_pushvalue(L, -1);
   lua_rawseti(L, top + 2, LATEST);
   lua_setfield(L, top + 2, name);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "array/broadcast.h"
-#include "array/options.h"
+#include "array/caller.h"
 #include "base/cast.h"
 #include "base/division.h"
 
@@ -203,7 +203,7 @@ static int arithmetic_negate(lua_State *L) {
 
 /* math.max and math.min get here too, as does table.sort, and have no line of their own. */
 static int refuse_comparison(lua_State *L) {
-  options_push_place(L);
+  caller_push_place(L);
   lua_pushliteral(
       L, "attempt to compare arrays, which have no order; in place of math.max and math.min use "
          "mpi.MAX and mpi.MIN, and for a mask a:map(function(x) return x < limit end, \"bool\")");

@@ -5,9 +5,7 @@
 #include <string.h>
 
 #include "array/array.h"
-
-/* Starts the chunk name of each of mpilua's own Lua modules. */
-static const char own_chunk_prefix[] = "=[mpilua";
+#include "array/caller.h"
 
 static const char *push_not_a_table(lua_State *L, int index) {
   const char *kind = lua_type(L, index) == LUA_TNUMBER ? luaL_tolstring(L, index, NULL)
@@ -74,28 +72,9 @@ bool options_given(lua_State *L, int index) {
   return named;
 }
 
-static bool is_users(lua_State *L, lua_Debug *frame) {
-  lua_getinfo(L, "Sl", frame);
-  return frame->currentline > 0 &&
-         strncmp(frame->source, own_chunk_prefix, sizeof own_chunk_prefix - 1) != 0;
-}
-
-/* Finds the innermost running function that is the user's. */
-static bool find_users(lua_State *L, lua_Debug *frame) {
-  for (int level = 0; lua_getstack(L, level, frame); level++)
-    if (is_users(L, frame)) return true;
-  return false;
-}
-
 bool options_is_called_by_user(lua_State *L) {
   lua_Debug frame;
-  return lua_getstack(L, 1, &frame) && is_users(L, &frame);
-}
-
-const char *options_push_place(lua_State *L) {
-  lua_Debug frame;
-  if (!find_users(L, &frame)) return lua_pushliteral(L, "");
-  return lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+  return lua_getstack(L, 1, &frame) && caller_is_user(L, &frame);
 }
 
 /* Replaces the key on top by its entry in the table below it, which is made a table if it is nil.
@@ -123,7 +102,7 @@ static bool note_warning(lua_State *L) {
     lua_setmetatable(L, -2);
   }
   lua_Debug frame;
-  if (find_users(L, &frame) && strcmp(frame.what, "main") == 0)
+  if (caller_find(L, 0, &frame, NULL) && strcmp(frame.what, "main") == 0)
     lua_getinfo(L, "f", &frame);
   else
     lua_pushboolean(L, true);
@@ -139,7 +118,7 @@ static bool note_warning(lua_State *L) {
 
 void options_warn(lua_State *L, const char *format, ...) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  options_push_place(L);
+  caller_push_place(L);
   va_list arguments;
   va_start(arguments, format);
   lua_pushvfstring(L, format, arguments);

@@ -21,13 +21,11 @@ void options_check(lua_State *L, int argument, const char *const names[]);
  * argument before it gained options, nothing else counts as them. */
 bool options_given(lua_State *L, int index);
 
-/* Pushes "file:line: " for the innermost running function that is the user's, or "". */
-const char *options_push_place(lua_State *L);
 /* Was the running function called by one of the user's, and not by C or by mpilua's own Lua? */
 bool options_is_called_by_user(lua_State *L);
 
-/* Gives Lua a warning, formatted as by lua_pushfstring, behind that place. It does so once for each
- * place and text. Raises only if memory runs out. */
+/* Gives Lua a warning, formatted as by lua_pushfstring, behind the user's file and line. It does so
+ * once for each place and text. Raises only if memory runs out. */
 void options_warn(lua_State *L, const char *format, ...);
 
 /* Warns that `call` drops the argument, unless that is nil. `advice` may be NULL. */

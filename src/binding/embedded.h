@@ -5,9 +5,6 @@
 #include <lua.h>
 #include <stddef.h>
 
-/* Starts the chunk name of each, which is how a call site is told from mpilua's own frames. */
-#define EMBEDDED_CHUNK_PREFIX "=[mpilua"
-
 typedef struct {
   const char *name;
   const unsigned char *text;

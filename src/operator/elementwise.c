@@ -3,7 +3,7 @@
 #include <lauxlib.h>
 
 #include "array/array.h"
-#include "array/options.h"
+#include "array/caller.h"
 
 typedef struct {
   Dtype dtype;
@@ -16,7 +16,7 @@ typedef struct {
 
 /* The function has returned, so the place to name is where the operator was applied. */
 static void refuse_result(lua_State *L, Dtype dtype) {
-  const char *place = options_push_place(L);
+  const char *place = caller_push_place(L);
   const char *advice = lua_type(L, 3) == LUA_TNUMBER ? "; convert the operands with astype" : "";
   lua_pushfstring(L, "%sthe elementwise result %s%s", place, array_describe_misfit(L, 3, dtype),
                   advice);
