@@ -78,7 +78,8 @@ describe("an interactive shell", function()
 
     it("of one task starts ranks on its cores, under --mpi=" .. protocol, function()
       local sitting <close> = open("srun --ntasks=1 --cpus-per-task=3 --pty --mpi=" .. protocol)
-      assert.equal("size 3\n", run(sitting, "mpilua -n 3" .. statement))
+      -- The hosts are held to TCP, over which a job on one host may hang in MPI_Finalize.
+      assert.equal("size 3\n", run(sitting, "UCX_TLS=self,sm mpilua -n 3" .. statement))
       assert.equal("size 1\n", run(sitting, "mpilua" .. statement))
       leave(sitting)
     end)

@@ -78,7 +78,7 @@ describe("srun with another protocol", function()
   end)
 
   it("runs independent copies without the variable that the refusal names", function()
-    local job = slurm.shell("srun --ntasks=2 env -u SLURM_STEP_NUM_TASKS mpilua job.lua",
+    local job = slurm.shell("srun --quiet --ntasks=2 env -u SLURM_STEP_NUM_TASKS mpilua job.lua",
       "print(world.size)")
     assert.same({ 0, "1\n1\n", "" }, { job.status, job.stdout, job.stderr })
   end)
@@ -89,9 +89,9 @@ describe("mpilua as a program that a rank runs", function()
   for _, launcher in ipairs { slurm.SRUN, MPIEXEC, MPIEXEC .. " -launcher fork" } do
     it("is a job of its own under " .. launcher, function()
       local job = slurm.shell(launcher .. " mpilua job.lua", [[
-        local command = world.rank == 3 and "mpilua -n 2" or "mpilua"
+        local command = world.rank == 3 and "mpilua -n 4" or "mpilua"
         world:print(io.popen(command .. " -e 'world:print(world.size)'"):read("n"))]])
-      assert.same({ 0, "1\n1\n1\n2\n", "" }, { job.status, job.stdout, job.stderr })
+      assert.same({ 0, "1\n1\n1\n4\n", "" }, { job.status, job.stdout, job.stderr })
     end)
   end
 

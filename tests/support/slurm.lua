@@ -4,7 +4,7 @@ local launch = require "tests.support.launch"
 local slurm = {}
 
 slurm.PATH = launch.build .. ":" .. os.getenv("PATH")
-slurm.SRUN = "srun --nodes=3 --ntasks=4 --mpi=pmi2"
+slurm.SRUN = "srun --quiet --nodes=3 --ntasks=4 --mpi=pmi2"
 
 local PRELUDE = "local mpi = require 'mpilua' local world = mpi.world "
 
