@@ -26,7 +26,7 @@ find_package(Iconv REQUIRED)
 # Installed programs keep to the MPI and the Lua that they were built with, wherever those are.
 # CMake's setting for that leaves out what lies inside the checkout.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-foreach(library IN LISTS MPI_C_LIBRARIES LUA_LIBRARY)
+foreach(library IN LISTS MPI_C_LIBRARIES LUA_LIBRARY Iconv_LIBRARY)
   get_filename_component(folder ${library} DIRECTORY)
   string(FIND "${folder}" "${PROJECT_SOURCE_DIR}/" position)
   if(position EQUAL 0)

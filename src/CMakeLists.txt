@@ -68,3 +68,7 @@ add_subdirectory(host)
 # The executable holds all of the library. Under the library's name, it also stands in for it when a
 # kernel that links the library is loaded.
 target_link_options(mpilua PRIVATE LINKER:-soname,${soname})
+
+# Otherwise CMake leaves room for the installed path with empty entries, which make the loader look
+# for libraries in the folder that a job runs in.
+set_target_properties(mpilua module PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
