@@ -12,8 +12,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "array/caller.h"
 #include "base/clock.h"
-#include "binding/embedded.h"
 #include "core/transport/wait.h"
 
 /* Debuggers let this one pass in silence. */
@@ -246,12 +246,9 @@ void interrupt_demand(void) {
 static const char *name_for_user(lua_State *L, const char *name) {
   bool is_inside = false;
   lua_Debug frame;
-  for (int level = 1; lua_getstack(L, level, &frame) && lua_getinfo(L, "Sln", &frame); level++) {
-    if (strncmp(frame.source, EMBEDDED_CHUNK_PREFIX, strlen(EMBEDDED_CHUNK_PREFIX)) == 0)
-      is_inside = true;
-    else if (frame.currentline > 0)
-      break;
-    if (is_inside) name = frame.name;
+  for (int level = 1; lua_getstack(L, level, &frame) && !caller_is_user(L, &frame); level++) {
+    is_inside = is_inside || *frame.what != 'C';
+    if (is_inside && lua_getinfo(L, "n", &frame)) name = frame.name;
   }
   return name ? name : "";
 }
