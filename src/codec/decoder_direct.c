@@ -1,18 +1,9 @@
 /* Fills tables through internals.h, in loops that keep their state in registers. The collector does
  * not run meanwhile, so what has been read needs no place on the stack. */
 #include "codec/decoder.h"
-#include "codec/scalar.h"
+#include "codec/leaf.h"
 
 /* Here and below, the result is where the leaf ends, or NULL if there is none. */
-static inline const unsigned char *read_string(const Decoder *decoder, const unsigned char *in,
-                                               size_t length, Cell *cell) {
-  if (!in || length > (size_t)(decoder->source.end - in)) return NULL;
-  RawString *string = raw_string_new(internals_state(decoder->L), (const char *)in, length);
-  if (!string) return NULL;
-  *cell = raw_string_cell(string);
-  return in + length;
-}
-
 static inline const unsigned char *read_reference(const Decoder *decoder, const unsigned char *in,
                                                   Cell *cell) {
   size_t offset = 0;
@@ -25,23 +16,8 @@ static inline const unsigned char *read_reference(const Decoder *decoder, const 
 
 __attribute__((always_inline)) static inline const unsigned char *
 read_leaf(const Decoder *decoder, const unsigned char *in, const unsigned char *end, Cell *cell) {
-  if (in == end) return NULL;
-  unsigned tag = *in;
-  if (tag == TAG_REFERENCE) return read_reference(decoder, in + 1, cell);
-  size_t size = scalar_read_number(in, (size_t)(end - in), &cell->word.bits);
-  if (size > 0) {
-    cell->tag = tag == TAG_FLOAT ? CELL_FLOAT : CELL_INTEGER;
-    return in + size;
-  }
-  if (tag - TAG_SHORT_STRING <= FORMAT_LONGEST_SHORT_STRING)
-    return read_string(decoder, in + 1, tag - TAG_SHORT_STRING, cell);
-  if (tag == TAG_STRING) {
-    in = format_read_count(in + 1, end, &size);
-    return read_string(decoder, in, size, cell);
-  }
-  if (tag > TAG_TRUE) return NULL;
-  cell->tag = tag == TAG_TRUE ? CELL_TRUE : tag == TAG_FALSE ? CELL_FALSE : LUA_TNIL;
-  return in + 1;
+  if (in < end && *in == TAG_REFERENCE) return read_reference(decoder, in + 1, cell);
+  return leaf_read(decoder->L, in, end, cell);
 }
 
 /* Returns how many it has read. */
@@ -91,6 +67,6 @@ bool decoder_fill_pairs(Decoder *decoder) {
 
 int decoder_push_leaves(Decoder *decoder, int count) {
   int done = (int)read_leaves(decoder, internals_stack(decoder->L, 0), (size_t)count);
-  internals_pop(decoder->L, -done);
+  internals_raise_top(decoder->L, done);
   return count - done;
 }

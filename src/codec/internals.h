@@ -142,6 +142,11 @@ static inline void internals_push(lua_State *L, Cell value) {
   cell_set(((RawThread *)(void *)L)->top++, value);
 }
 
+/* Over cells that have been written there. */
+static inline void internals_raise_top(lua_State *L, int count) {
+  ((RawThread *)(void *)L)->top += count;
+}
+
 static inline void internals_pop(lua_State *L, int count) {
   ((RawThread *)(void *)L)->top -= count;
 }
@@ -150,8 +155,12 @@ static inline RawState *internals_state(lua_State *L) {
   return ((RawThread *)(void *)L)->state;
 }
 
+static inline bool internals_collection_is_due(lua_State *L) {
+  return internals_state(L)->debt > 0;
+}
+
 static inline void internals_collect_if_due(lua_State *L) {
-  if (internals_state(L)->debt <= 0) return;
+  if (!internals_collection_is_due(L)) return;
   lua_pushlstring(L, "", 0);
   internals_pop(L, 1);
 }

@@ -1,9 +1,8 @@
 #include "codec/plain.h"
 
 #include "codec/encoder.h"
-#include "codec/internals.h"
+#include "codec/leaf.h"
 #include "codec/names.h"
-#include "codec/scalar.h"
 
 enum { MOST_ENTRIES = 32, TABLE_HEADER = 3, LARGEST_PAIR_CLASS = 6 };
 
@@ -21,34 +20,17 @@ bool plain_encode(lua_State *L, int index, Payload *payload, size_t piece_thresh
   return true;
 }
 
+static bool may_make_table(lua_State *L) {
+  return internals_are_known && !internals_collection_is_due(L);
+}
+
 static RawTable *new_table(lua_State *L, size_t cells, size_t nodes) {
-  if (!internals_are_known || internals_state(L)->debt > 0) return NULL;
-  return raw_table_new(internals_state(L), cells, nodes);
+  return may_make_table(L) ? raw_table_new(internals_state(L), cells, nodes) : NULL;
 }
 
 static bool push_table(lua_State *L, RawTable *table) {
   if (table) internals_push(L, (Cell){{.table = table}, CELL_TABLE});
   return table;
-}
-
-/* Returns where the leaf ends, or NULL if there is none. */
-static inline const unsigned char *read_leaf(lua_State *L, const unsigned char *in,
-                                             const unsigned char *end, Cell *cell) {
-  if (!in || in == end) return NULL;
-  size_t length = (size_t)*in - TAG_SHORT_STRING;
-  if (length <= FORMAT_LONGEST_SHORT_STRING) {
-    if (length >= (size_t)(end - in)) return NULL;
-    RawString *string = raw_string_new(internals_state(L), (const char *)in + 1, length);
-    *cell = (Cell){{.string = string}, CELL_SHORT_STRING};
-    return string ? in + 1 + length : NULL;
-  }
-  if (*in == TAG_TRUE || *in == TAG_FALSE) {
-    cell->tag = *in == TAG_TRUE ? CELL_TRUE : CELL_FALSE;
-    return in + 1;
-  }
-  size_t size = scalar_read_number(in, (size_t)(end - in), &cell->word.bits);
-  cell->tag = *in == TAG_FLOAT ? CELL_FLOAT : CELL_INTEGER;
-  return size ? in + size : NULL;
 }
 
 static RawTable *read_table(lua_State *L, const unsigned char *in, const unsigned char *end) {
@@ -60,12 +42,13 @@ static RawTable *read_table(lua_State *L, const unsigned char *in, const unsigne
   in += TABLE_HEADER;
   Cell key = {0}, value = {0};
   for (size_t i = 0; i < length; i++) {
-    in = read_leaf(L, in, end, &value);
+    in = leaf_read(L, in, end, &value);
     if (!in) return NULL;
     cell_set(&table->cells[i], value);
   }
   while (in != end) {
-    in = read_leaf(L, read_leaf(L, in, end, &key), end, &value);
+    in = leaf_read(L, in, end, &key);
+    if (in) in = leaf_read(L, in, end, &value);
     if (!in || !raw_table_add(table, key, value)) return NULL;
   }
   return table;
@@ -89,14 +72,7 @@ static RawTable *copy_table(lua_State *L, const RawTable *original) {
     if (!is_shared(original->cells[i].tag)) return NULL;
   for (const Node *node = original->nodes; node < original->nodes + nodes; node++)
     if (!is_shared(node->key_tag) || !is_shared(node->value_tag)) return NULL;
-  RawTable *copy = new_table(L, cells, nodes);
-  if (!copy) return NULL;
-  if (cells) memcpy(copy->cells, original->cells, cells * sizeof(Cell));
-  if (nodes) {
-    memcpy(copy->nodes, original->nodes, nodes * sizeof(Node));
-    copy->last_free = copy->nodes + (original->last_free - original->nodes);
-  }
-  return copy;
+  return may_make_table(L) ? raw_table_new_like(internals_state(L), original) : NULL;
 }
 
 bool plain_copy(lua_State *L, int index) {

@@ -10,6 +10,7 @@
 
 #include "binding/module.h"
 #include "codec/decoder.h"
+#include "codec/plain.h"
 #include "codec/stored.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -41,6 +42,12 @@ static int decode_message(lua_State *L) {
       L, &(Source){
              .start = start, .cursor = start, .end = start + input->size, .payload = &no_pieces});
   return 1;
+}
+
+static int decode_plain(lua_State *L) {
+  const Span *input = lua_touserdata(L, 1);
+  Payload view = payload_view(input->data, input->size);
+  return plain_decode(L, &view);
 }
 
 static void call_on_top(lua_State *L, const char *function) {
@@ -76,6 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   }
   Span input = {(void *)data, size};
   require(internals_are_known, "the layout of this Lua's tables is not known");
+  try_input(L, decode_plain, input); /* first, while no collection is due */
   internals_are_known = false;
   bool is_value = try_input(L, decode_message, input);
   internals_are_known = true;
