@@ -77,9 +77,9 @@ int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
 }
 
 /* mpilua gives it one request. */
-int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
+int MPI_Testany(int count, MPI_Request requests[], int *indx, int *flag, MPI_Status *status) {
   if (count != 1) fatal_error("the simulation tests one request at a time");
-  *index = 0;
+  *indx = 0;
   return MPI_Test(requests, flag, status);
 }
 
