@@ -24,30 +24,30 @@ if total < k then quit(("%s has fewer than %d points"):format(input, k)) end
 rows = rows:astype("float64")
 if world:allreduce(rows:sum(), mpi.SUM) * 0 ~= 0 then quit(input .. " holds NaN or an infinity") end
 
-local centers, gaps = mpi.zeros("float64", k, rows.shape[2]), mpi.zeros("float64", #rows) + 1 / 0
-local columns, squares, labels, sizes = rows:transpose(), mpi.zeros("float64", k, #rows), nil, nil
+-- For each point: the nearest of the centers so far, and its squared distance, the gap.
+local nearest, gaps = mpi.zeros("int64", #rows), mpi.zeros("float64", #rows) + 1 / 0
+local centers, columns, labels, sizes = mpi.zeros("float64", k, rows.shape[2]), rows:transpose()
 local function add_square(sum, x, center) return sum + (x - center) * (x - center) end
+local function choose(old, new, sum, gap) return (new == 1 or sum < gap) and new or old end
 
--- Sets and returns the points' squared distances to one center. Differences keep the digits that a
--- matrix product, as in c.c - 2 c.x, would lose to an outlier.
+-- Takes one more center into account. Differences keep the digits that a matrix product, as in
+-- c.c - 2 c.x, would lose to an outlier.
 local function measure(label)
-  local sums = squares[label]:fill(0)
+  local sums = mpi.zeros("float64", #rows)
   for i, x in ipairs(centers[label]) do mpi.map(add_square, sums, columns[i], x, { out = sums }) end
-  return sums
+  nearest, gaps = mpi.map(choose, nearest, label, sums, gaps), mpi.MIN(gaps, sums)
 end
 
--- A point's gap is its squared distance to the nearest center so far.
 for label = 1, k do
   -- A tie goes to the earlier row, on however many ranks.
   local farthest = #rows > 0 and { gaps:max(), world.rank, row = rows[gaps:argmax()] } or {}
   centers[label] = world:allreduce(farthest, mpi.MAXLOC).row
-  gaps = mpi.MIN(gaps, measure(label))
+  measure(label)
 end
 
 for _ = 1, MOST_ITERATIONS do
-  local nearest = squares:argmin { axis = 1 }
   if world:allreduce(nearest == labels, mpi.LAND) then break end
-  labels, sizes = nearest, world:allreduce(nearest:bincount(k), mpi.SUM)
+  labels, sizes, gaps = nearest, world:allreduce(nearest:bincount(k), mpi.SUM), gaps:fill(1 / 0)
   centers = mpi.map(function(center, sum, size) return size > 0 and sum / size or center end,
     centers, world:allreduce(labels:bincount(k, rows), mpi.SUM), sizes:reshape(k, 1))
   for label = 1, k do measure(label) end

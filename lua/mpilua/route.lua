@@ -106,6 +106,7 @@ end
 ---An elementwise operator has no identity, so each row starts as the first value for it.
 ---@param plan mpilua.RoutePlan
 local function combine_from_first(plan, owned, values, op)
+  owned:put({}, new_rows(owned, 0), op) -- so that an unsuitable operator's error names `owned`
   local count = plan.inverse.size
   local inverse, order = plan.inverse:reshape(count), mpi.sequence("int64", 1, count)
   local rows = new_rows(owned, count):put(order:reshape(plan.inverse.shape), values)

@@ -101,9 +101,14 @@ bool array_try_store_element(lua_State *L, int index, Dtype dtype, void *element
 
 const char *array_describe_misfit(lua_State *L, int index, Dtype dtype) {
   int type = lua_type(L, index);
-  const char *value = type == LUA_TNUMBER || type == LUA_TBOOLEAN || type == LUA_TNIL
-                          ? luaL_tolstring(L, index, NULL)
-                          : lua_pushfstring(L, "a %s", lua_typename(L, type));
+  const Array *array = array_test(L, index);
+  const char *value = NULL;
+  if (array)
+    value = lua_pushfstring(L, "an array %s", array_describe(L, &array->layout));
+  else if (type == LUA_TNUMBER || type == LUA_TBOOLEAN || type == LUA_TNIL)
+    value = luaL_tolstring(L, index, NULL);
+  else
+    value = lua_pushfstring(L, "a %s", lua_typename(L, type));
   const char *hint = dtype_is_complex(dtype) ? ", which takes {re, im} or a number" : "";
   return lua_pushfstring(L, "%s does not fit dtype %s%s", value, dtype_name(dtype), hint);
 }

@@ -143,4 +143,17 @@ for label, center in enumerate(centers):
         launch.read(folder .. "/labels.npy"):sub(-label_bytes))
     end
   end)
+
+  it("needs no memory for each pair of a point and a center", function()
+    local job = launch.succeed { args = { launch.root .. "/examples/kmeans.lua" }, script = ([[
+      package.path = %q .. "/?.lua;" .. package.path
+      local mpi, memory = require "mpilua", require "tests.support.memory"
+      local places = mpi.sequence("float64", 0, 99999) // 250
+      mpi.world:save_npy("points.npy", places:reshape(100000, 1))
+      local before = memory.peak()
+      arg = { "points.npy", "400" }
+      dofile(...)
+      assert(memory.peak() - before < 150, memory.peak() - before)]]):format(launch.root) }
+    assert.equal(400, launch.count(job.stdout, "250 points around"))
+  end)
 end)

@@ -107,6 +107,7 @@ describe("an element", function()
   it("of dtype bool is a boolean", function()
     same({ true, false }, mpi.array("bool", { true, false }):totable())
     raises(function() mpi.array("bool", { 1 }) end, "does not fit", "bool")
+    raises(function() mpi.zeros("int8", 2)[1] = mpi.zeros("int8", 1) end, "an array int8[1] does")
   end)
 end)
 

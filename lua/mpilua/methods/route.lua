@@ -19,6 +19,9 @@ local function drop_repeats(indices)
   local most = #indices > 0 and indices:min() >= 1 and indices:max() or 0
   if most < 1 or most > math.min(#indices, INT32_MAX) then
     local wanted, inverse = indices:unique()
+    if indices.dtype == "uint64" and #wanted > 0 and wanted[#wanted] < 0 then
+      error("an index of 2^63 or more is outside the rows of all ranks", 0)
+    end
     return wanted:astype("int64"), #wanted <= INT32_MAX and inverse:astype("int32") or inverse
   end
   local wanted = mpi.zeros("bool", most):put(indices, true):nonzero()
