@@ -61,24 +61,20 @@ static void read_array(Walk *walk, int depth, const Array *row) {
   walk->cursor += row->count * dtype_size(walk->layout->dtype);
 }
 
-/* Whether the key and value on top are among the list's, or are the `n` that table.pack adds. */
-static bool belongs_to_list(lua_State *L, lua_Integer length) {
-  if (lua_isinteger(L, -2)) return lua_tointeger(L, -2) >= 1 && lua_tointeger(L, -2) <= length;
-  return lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") == 0 &&
-         lua_isinteger(L, -1) && lua_tointeger(L, -1) == length;
-}
-
 /* Catches the tables whose entries would otherwise be dropped in silence: maps, lists from 0, and
- * lists that go on after a nil. Visiting every key would nearly double the cost of an array. Lua
- * keeps other keys after those of a list, but for a few that were appended last, so the search
- * starts at its end. */
+ * lists that go on after a nil. The `n` that table.pack adds may stay. A stray key that is hidden
+ * by a hole is not counted, but the hole is an error of its own. */
 bool nested_has_stray_keys(lua_State *L, lua_Integer length) {
   int list = lua_gettop(L);
-  bool stray = lua_rawgeti(L, list, 0) != LUA_TNIL;
-  if (length > 0) lua_pushinteger(L, length);
-  for (; !stray && lua_next(L, list); lua_pop(L, 1)) stray = !belongs_to_list(L, length);
+  lua_Integer keys = 0;
+  for (lua_pushnil(L); keys <= length + 1 && lua_next(L, list); lua_pop(L, 1)) keys++;
+  if (keys == length + 1) {
+    lua_pushliteral(L, "n");
+    lua_rawget(L, list);
+    if (lua_isinteger(L, -1) && lua_tointeger(L, -1) == length) keys--;
+  }
   lua_settop(L, list);
-  return stray;
+  return keys > length;
 }
 
 static void check_list(const Walk *walk, int depth) {

@@ -30,10 +30,6 @@ void codec_decode(lua_State *L, Payload *payload) {
                            .trusted = true});
 }
 
-void codec_collect_if_due(lua_State *L) {
-  if (internals_are_known) internals_collect_if_due(L);
-}
-
 /* Pushes the result or the error of job(value, payload), and frees the payload. */
 static int try_with_payload(lua_State *L, lua_CFunction job, int index) {
   Payload payload = {0};

@@ -17,10 +17,6 @@ void codec_encode(lua_State *L, int index, Payload *payload, size_t piece_thresh
  * alignment of the head, and does not change it. */
 void codec_decode(lua_State *L, Payload *payload);
 
-/* Rebuilding a value puts the collector off until the next allocation. A rank that is about to wait
- * for a value calls this, to collect while the sender is still encoding. It may run finalizers. */
-void codec_collect_if_due(lua_State *L);
-
 /* Pushes the value as a receiver would get it. */
 void codec_copy(lua_State *L, int index);
 

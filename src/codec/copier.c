@@ -1,12 +1,14 @@
 #include "codec/copier.h"
 
 #include <lauxlib.h>
+#include <string.h>
 
 #include "array/array.h"
 #include "base/buffer.h"
 #include "codec/format.h"
-#include "codec/internals.h"
 #include "codec/names.h"
+
+enum { ROOM_NOT_WORTH_SAVING = 32 };
 
 /* A copy whose children are still the original's. */
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
   const RawTable *metatable; /* the last that was found to be shared */
   Seen copies;               /* the `offset` of an original is the address of its copy */
   Buffer unfinished;
+  bool has_passed_over; /* a child that is no table */
 } Copier;
 
 static bool is_shared(uint8_t tag) {
@@ -32,7 +35,7 @@ static bool is_registered(const Copier *copier, int entry) {
 }
 
 static bool has_field(lua_State *L, const char *name) {
-  lua_pushstring(L, name);
+  internals_push_string(L, name, strlen(name));
   bool has = lua_rawget(L, -2) != LUA_TNIL;
   lua_pop(L, 1);
   return has;
@@ -51,32 +54,45 @@ static bool shares_metatable(Copier *copier, RawTable *metatable) {
   return shares;
 }
 
-typedef enum { CHILDREN_NONE, CHILDREN_SOME, CHILDREN_AS_KEYS } Children;
-
-static Children find_children(const RawTable *table) {
+ShallowCopy copier_survey(const RawTable *table) {
   size_t cells = raw_table_cell_count(table), nodes = raw_table_node_count(table);
-  Children children = CHILDREN_NONE;
+  size_t listed = 0, others = 0, last = 0;
+  bool has_children = false;
+  for (size_t i = 0; i < cells; i++) {
+    if (cell_type(table->cells[i].tag) == LUA_TNIL) continue;
+    has_children |= !is_shared(table->cells[i].tag);
+    listed++;
+    last = i + 1;
+  }
   for (const Node *node = table->nodes; node < table->nodes + nodes; node++) {
     if (cell_type(node->value_tag) == LUA_TNIL) continue;
-    if (!is_shared(node->key_tag)) return CHILDREN_AS_KEYS;
-    if (!is_shared(node->value_tag)) children = CHILDREN_SOME;
+    if (!is_shared(node->key_tag)) return COPY_WILL_NOT_DO;
+    has_children |= !is_shared(node->value_tag);
+    if (node->key_tag == CELL_INTEGER && (lua_Integer)node->key.bits > 0) {
+      listed++;
+      if (node->key.bits > last) last = node->key.bits;
+    } else {
+      others++;
+    }
   }
-  for (size_t i = 0; i < cells && children == CHILDREN_NONE; i++)
-    if (!is_shared(table->cells[i].tag)) children = CHILDREN_SOME;
-  return children;
+  if (listed != last || cells + nodes > ROOM_NOT_WORTH_SAVING + 4 * (listed + others))
+    return COPY_WILL_NOT_DO;
+  return has_children ? COPY_HAS_CHILDREN : COPY_IS_WHOLE;
 }
 
-/* Replaces the table on top by a shallow copy. NULL if that will not do. */
-static RawTable *copy_shallowly(Copier *copier) {
+/* Replaces the table on top by a shallow copy, unless that will not do. */
+static ShallowCopy copy_shallowly(Copier *copier) {
   lua_State *L = copier->L;
   const RawTable *original = internals_stack(L, -1)->word.table;
   RawTable *metatable = original->metatable;
-  if (metatable && !shares_metatable(copier, metatable)) return NULL;
+  if (metatable && !shares_metatable(copier, metatable)) return COPY_WILL_NOT_DO;
+  ShallowCopy kind = copier_survey(original);
+  if (kind == COPY_WILL_NOT_DO) return kind;
   RawTable *copy = raw_table_new_like(internals_state(L), original);
-  if (!copy || original->metatable != metatable) return NULL;
+  if (!copy) return COPY_WILL_NOT_DO;
   copy->metatable = metatable;
   internals_stack(L, -1)->word.table = copy;
-  return copy;
+  return kind;
 }
 
 static void note_unfinished(Copier *copier, RawTable *copy, size_t depth) {
@@ -97,10 +113,11 @@ static bool copy_new_child(Copier *copier, size_t depth) {
     lua_replace(L, -2);
     return true;
   }
-  RawTable *copy = lua_istable(L, -1) && depth < FORMAT_MAX_DEPTH ? copy_shallowly(copier) : NULL;
-  Children children = copy ? find_children(copy) : CHILDREN_AS_KEYS;
-  if (children == CHILDREN_SOME) note_unfinished(copier, copy, depth + 1);
-  return children != CHILDREN_AS_KEYS;
+  if (!lua_istable(L, -1) || depth >= FORMAT_MAX_DEPTH) return false;
+  ShallowCopy kind = copy_shallowly(copier);
+  if (kind == COPY_HAS_CHILDREN)
+    note_unfinished(copier, internals_stack(L, -1)->word.table, depth + 1);
+  return kind != COPY_WILL_NOT_DO;
 }
 
 static bool push_copy_of(Copier *copier, Cell child, size_t depth) {
@@ -114,17 +131,24 @@ static bool push_copy_of(Copier *copier, Cell child, size_t depth) {
   return true;
 }
 
-static bool replace_children(Copier *copier, Unfinished parent) {
+static bool is_due(Copier *copier, uint8_t tag, bool takes_tables) {
+  if (is_shared(tag)) return false;
+  copier->has_passed_over |= tag != CELL_TABLE;
+  return (tag == CELL_TABLE) == takes_tables;
+}
+
+/* Those that are tables, or else all others. */
+static bool replace_children(Copier *copier, Unfinished parent, bool takes_tables) {
   lua_State *L = copier->L;
   RawTable *table = parent.table;
   internals_push(L, (Cell){{.table = table}, CELL_TABLE});
-  for (size_t i = 0; i < table->limit; i++) {
-    if (is_shared(table->cells[i].tag)) continue;
+  for (size_t i = 0; i < raw_table_cell_count(table); i++) {
+    if (!is_due(copier, table->cells[i].tag, takes_tables)) continue;
     if (!push_copy_of(copier, table->cells[i], parent.depth)) return false;
     internals_set_entry(L, (lua_Integer)i + 1);
   }
   for (const Node *node = table->nodes; node < table->nodes + raw_table_node_count(table); node++) {
-    if (is_shared(node->value_tag)) continue;
+    if (!is_due(copier, node->value_tag, takes_tables)) continue;
     internals_push(L, node_key(node));
     if (!push_copy_of(copier, node_value(node), parent.depth)) return false;
     lua_rawset(L, -3);
@@ -133,16 +157,22 @@ static bool replace_children(Copier *copier, Unfinished parent) {
   return true;
 }
 
+static bool replace_in_all(Copier *copier, RawTable *root, bool takes_tables) {
+  const Buffer *unfinished = &copier->unfinished;
+  bool goes_on = replace_children(copier, (Unfinished){root, 1}, takes_tables);
+  for (size_t i = 0; goes_on && i < unfinished->size / sizeof(Unfinished); i++)
+    goes_on = replace_children(copier, ((Unfinished *)(void *)unfinished->data)[i], takes_tables);
+  return goes_on;
+}
+
 /* finish(copier, original, copy) -> boolean */
 static int finish(lua_State *L) {
   Copier *copier = lua_touserdata(L, 1);
   uintptr_t original = internals_stack(L, -2)->word.bits;
   RawTable *root = internals_stack(L, -1)->word.table;
   seen_fill(&copier->copies, find_copy(copier, original), original, (uintptr_t)root);
-  bool goes_on = replace_children(copier, (Unfinished){root, 1});
-  for (size_t i = 0; goes_on && i < copier->unfinished.size / sizeof(Unfinished); i++)
-    goes_on = replace_children(copier, ((Unfinished *)(void *)copier->unfinished.data)[i]);
-  lua_pushboolean(L, goes_on);
+  lua_pushboolean(L, replace_in_all(copier, root, true) &&
+                         (!copier->has_passed_over || replace_in_all(copier, root, false)));
   return 1;
 }
 
@@ -151,6 +181,7 @@ static bool copy_children(Copier *copier, int original) {
   lua_State *L = copier->L;
   seen_init(&copier->copies);
   copier->unfinished = (Buffer){0};
+  copier->has_passed_over = false;
   lua_pushcfunction(L, finish);
   lua_pushlightuserdata(L, copier);
   lua_pushvalue(L, original);
@@ -178,9 +209,9 @@ bool copier_push(lua_State *L, int index) {
   copier.L = L;
   copier.metatable = NULL;
   lua_pushvalue(L, index);
-  RawTable *copy = is_registered(&copier, NAMES_NAME) ? NULL : copy_shallowly(&copier);
-  Children children = copy ? find_children(copy) : CHILDREN_AS_KEYS;
-  if (children == CHILDREN_NONE || (children == CHILDREN_SOME && copy_children(&copier, index)))
+  ShallowCopy kind =
+      is_registered(&copier, NAMES_NAME) ? COPY_WILL_NOT_DO : copy_shallowly(&copier);
+  if (kind == COPY_IS_WHOLE || (kind == COPY_HAS_CHILDREN && copy_children(&copier, index)))
     return true;
   lua_settop(L, top);
   return false;

@@ -1,5 +1,6 @@
 #include "codec/plain.h"
 
+#include "codec/copier.h"
 #include "codec/encoder.h"
 #include "codec/leaf.h"
 #include "codec/names.h"
@@ -61,17 +62,10 @@ bool plain_decode(lua_State *L, const Payload *payload) {
   return push_table(L, read_table(L, head->data, head->data + head->size));
 }
 
-static bool is_shared(uint8_t tag) {
-  return scalar_is(cell_type(tag)) || cell_type(tag) == LUA_TSTRING;
-}
-
 static RawTable *copy_table(lua_State *L, const RawTable *original) {
   size_t cells = raw_table_cell_count(original), nodes = raw_table_node_count(original);
   if (original->metatable || cells + nodes > MOST_ENTRIES || names_may_have(original)) return NULL;
-  for (size_t i = 0; i < cells; i++)
-    if (!is_shared(original->cells[i].tag)) return NULL;
-  for (const Node *node = original->nodes; node < original->nodes + nodes; node++)
-    if (!is_shared(node->key_tag) || !is_shared(node->value_tag)) return NULL;
+  if (copier_survey(original) != COPY_IS_WHOLE) return NULL;
   return may_make_table(L) ? raw_table_new_like(internals_state(L), original) : NULL;
 }
 

@@ -46,6 +46,10 @@ describe("making an array", function()
     raises(function() mpi.array("int8", { [0] = 1, 2 }) end, "count from 1")
     raises(function() mpi.array("int8", { 1, 2, [9] = 3 }) end, "without a gap")
     raises(function() mpi.array("int8", { { 1 }, { 2, x = 3 } }) end, "list[2]", "without a gap")
+    raises(function() mpi.array("int8", { [1] = 1, [2] = 2, [6] = 6 }) end, "without a gap")
+    for i = 1, 50 do
+      raises(function() mpi.array("int8", { ["k" .. i] = 4, [1] = 1, [2] = 2 }) end, "without a gap")
+    end
     raises(function() mpi.array("int8", table.pack(1, nil)) end, "without a gap")
     same({ 1, 2 }, mpi.array("int8", table.pack(1, 2)):totable())
     raises(function() mpi.array("int8", 5) end, "list or array expected")

@@ -205,6 +205,7 @@ describe("random values survive a round trip", function()
   for index, collector in ipairs {
     { "as it is", "incremental", 200, 100, 13 },
     { "that never pauses", "incremental", 100, 100, 1 },
+    { "that never pauses, in its longest steps", "incremental", 100, 1000, 1 },
     { "that is generational and eager", "generational", 1, 20 },
   } do
     it("with a collector " .. collector[1], function()
@@ -247,6 +248,52 @@ describe("random values survive a round trip", function()
       collectgarbage()
       assert(math.abs(collectgarbage("count") - before) < 500, "memory is miscounted")
     end
+  end)
+end)
+
+describe("mpi.copy", function()
+  it("gives a list with holes the length that a receiver sees", function()
+    for bits = 0, 255 do
+      local slots, pairs_ = {}, {}
+      for i = 1, 8 do
+        slots[i] = bits >> (i - 1) & 1 == 1 and "1" or "nil"
+        pairs_[i] = ("[%d] = %s"):format(i, slots[i])
+      end
+      for _, fields in ipairs { slots, pairs_ } do
+        local list = load("return {" .. table.concat(fields, ",") .. "}")()
+        expect.same(#world:sendrecv(list, { dest = world.rank }), #mpi.copy(list))
+        expect.same(#world:sendrecv({ list }, { dest = world.rank })[1], #mpi.copy { list }[1])
+      end
+    end
+  end)
+
+  it("takes no room for entries that were removed", function()
+    local drained, copies = {}, {}
+    for i = 1, 1 << 14 do drained[i], drained[i + 0.5] = i, i end
+    for key in next, drained do drained[key] = key == 1 or nil end
+    collectgarbage()
+    local before = collectgarbage("count")
+    for i = 1, 20 do copies[i] = mpi.copy(drained) end
+    assert(collectgarbage("count") - before < 100)
+    expect.same({ true }, copies[20])
+  end)
+
+  it("mistakes no new object for one that a finalizer has dropped meanwhile", function()
+    local value, late = {}, {}
+    for i = 1, 50 do value[i] = { tag = "old" } end
+    for i = 51, 62 do value[i] = mpi.zeros("float64", 1 << 20) end
+    value[63] = { late }
+    local function fill()
+      for i = 1, 50 do late[i] = { tag = "new" } end
+    end
+    collectgarbage()
+    setmetatable({}, { __gc = function()
+      for i = 1, 50 do value[i] = false end
+      setmetatable({}, { __gc = fill })
+    end })
+    local copy = mpi.copy(value)
+    assert(#late == 50, "the finalizers did not run during the copy")
+    for _, entry in ipairs(copy[63][1]) do expect.same("new", entry.tag) end
   end)
 end)
 
