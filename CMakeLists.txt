@@ -22,6 +22,7 @@ include(src/cmake/find_mpi.cmake)
 include(src/cmake/find_lua.cmake)
 # Part of the C library, unless the compiler is that of a conda environment with GNU's libiconv.
 find_package(Iconv REQUIRED)
+find_package(Threads REQUIRED)
 
 # Installed programs keep to the MPI and the Lua that they were built with, wherever those are.
 # CMake's setting for that leaves out what lies inside the checkout.

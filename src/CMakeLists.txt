@@ -28,7 +28,7 @@ optional_library(layer_text ZLIB FOR "gzip files" HEADER zlib.h NAMES z
                  DEBIAN zlib1g-dev CONDA zlib)
 optional_library(layer_text LIBARCHIVE FOR "bzip2, xz and zstd files" HEADER archive.h
                  NAMES archive DEBIAN libarchive-dev CONDA libarchive)
-optional_library(layer_array CBLAS FOR "fast matrix products" HEADER cblas.h
+optional_library(layer_array CBLAS FOR "matmul" HEADER cblas.h
                  NAMES openblas cblas blas DEBIAN libopenblas-dev CONDA openblas)
 
 file(GLOB_RECURSE lua_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/mpilua/*.lua)
@@ -46,7 +46,7 @@ list(APPEND layer_objects $<TARGET_OBJECTS:embedded_sources>)
 add_library(layers STATIC ${layer_objects})
 target_include_directories(layers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(layers PUBLIC lua_headers MPI::MPI_C ${LUA_LIBRARIES} Iconv::Iconv m
-                      ${CMAKE_DL_LIBS})
+                      Threads::Threads ${CMAKE_DL_LIBS})
 
 # One file is both the C library and, through a link, Lua's module, so a process has one copy of it.
 set(abi_version 0)
@@ -54,7 +54,7 @@ set(soname libmpilua.so.${abi_version})
 set_source_files_properties(binding/module.c PROPERTIES COMPILE_DEFINITIONS
                             MPILUA_SONAME="${soname}")
 add_library(module SHARED ${layer_objects})
-target_link_libraries(module PRIVATE MPI::MPI_C Iconv::Iconv m ${CMAKE_DL_LIBS})
+target_link_libraries(module PRIVATE MPI::MPI_C Iconv::Iconv m Threads::Threads ${CMAKE_DL_LIBS})
 # The module ends MPI when the process exits, which is after Lua has unloaded it.
 target_link_options(module PRIVATE LINKER:-z,nodelete)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cmake/exports.map)

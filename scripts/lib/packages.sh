@@ -59,8 +59,10 @@ is_present() {
     libc6-dev) compiles '#include <stdio.h>' ;;
     make) has_command ninja || has_command make ;;
     cmake) has_cmake ;;
-    mpich) [[ -n ${MPILUA_MPI-} ]] || has_command mpiexec ;;
-    libmpich-dev) [[ -n ${MPILUA_MPI-} ]] || mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null ;;
+    # A site's MPI may have no launcher but srun.
+    mpich | libmpich-dev)
+      [[ -n ${MPILUA_MPI-} ]] || mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null
+      ;;
     liblua5.4-dev) has_lua_headers ;;
     libedit-dev) compiles '#include <histedit.h>' ;;
     libarchive-dev) compiles '#include <archive.h>' ;;

@@ -90,7 +90,7 @@ static void add_predefined(lua_State *L, const char *name, MPI_Comm comm, Comm *
 
 int luaopen_mpilua(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
-  runtime_start(MPI_THREAD_SINGLE);
+  runtime_start(MPI_THREAD_FUNNELED);
   if (!runtime_is_running()) return luaL_error(L, "cannot load mpilua: MPI has ended");
   random_seed_open(L);
   stuck_set_describer(call_describe_current);

@@ -1,8 +1,6 @@
 add_subdirectory(../launch launch)
 add_subdirectory(../prompt prompt)
 
-find_package(Threads REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(mpilua ${sources})
 # Lua's API is a fifth faster without a shared library in between, and serializing is mostly calls

@@ -1,6 +1,7 @@
 /* The mpilua executable. With -n it starts the ranks; otherwise it is one, and runs the script and
  * the prompt between the start and the end of MPI. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "core/comm/runtime.h"
 #include "core/support/environment.h"
@@ -44,7 +45,7 @@ static int show_usage(void) {
 static void remark_on_unused_tasks(void) {
   long tasks = slurm_tasks_on_offer();
   if (tasks < 2 || job.size > 1 || environment_has_launcher()) return;
-  if (options.script || options.executes)
+  if (options.script || options.executes || (options.prompt && !isatty(STDIN_FILENO)))
     fprintf(stderr,
             "mpilua: running on one rank, though the Slurm job has %ld tasks. Use 'mpilua -n %ld' "
             "or srun; 'mpilua -n 1' if one is meant\n",
@@ -71,14 +72,15 @@ static int run_lua(void) {
 
 static int run_rank(void) {
   termination_catch();
-  bool has_threads = job_start(options.timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
+  bool has_threads = job_start(options.timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED);
   ending_start();
-  if (environment_report_mismatch("mpilua: ")) return STATUS_USAGE;
+  bool has_work = options.script || options.executes || options.prompt;
+  if (has_work && environment_report_mismatch("mpilua: ")) return STATUS_USAGE;
   remark_on_unused_tasks();
   direct_input_accept(job.rank);
   environment_tidy_up();
   if (job.size > 1 || options.tag_output) output_start(options.tag_output);
-  if (!has_threads)
+  if (options.timeout > 0 && !has_threads)
     failure_end_job(STATUS_USAGE, "'--timeout' needs an MPI with MPI_THREAD_MULTIPLE", "");
   if (options.version && job.rank == 0) print_version();
   return run_lua();

@@ -1,5 +1,4 @@
 # Only the executable links this.
-find_package(Threads REQUIRED)
 
 # :help reads the type definitions.
 set(embed ${CMAKE_CURRENT_SOURCE_DIR}/../cmake/embed_lua.cmake)

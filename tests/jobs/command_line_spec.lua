@@ -161,6 +161,7 @@ describe("the command line", function()
     local job = launch.run { env = { [foreign] = "4" }, script = "print 'ran'" }
     assert.same({ 2, "" }, { job.status, job.stdout })
     assert.matches("another MPI's launcher: " .. foreign .. " is 4", job.stderr)
+    assert.matches("^mpilua %d", output { env = { [foreign] = "4" }, options = { "-v" } })
     assert.equal("ran\n", output { env = { [foreign] = "1" }, script = "print 'ran'" })
   end)
 

@@ -35,10 +35,10 @@ local folder = launch.folder {
 }
 
 -- Returns the status, and the output on one line with relative paths.
-local function configure(file, prefixes, options, build)
+local function configure(file, prefixes, options, build, lua_dir)
   local result = launch.shell(("CMAKE_PREFIX_PATH=%s cmake -B %s -DFILE=%s %s 2>&1"):format(
     prefixes:gsub("%a+", "$PWD/%0"), launch.quote(build or launch.folder()), file, options or ""),
-    { cwd = folder, env = { LUA_DIR = false } })
+    { cwd = folder, env = { LUA_DIR = lua_dir or false } })
   return result.status, (result.stdout:gsub(folder:gsub("%p", "%%%0") .. "/", ""):gsub("%s+", " "))
 end
 
@@ -60,6 +60,14 @@ describe("with several Luas installed, the build", function()
       assert.equal(0, status)
     end)
   end
+
+  it("warns if it passes over LUA_DIR", function()
+    local _, output = configure("find_lua", "system", "", nil, folder .. "/next")
+    assert.matches("Warning .* LUA_DIR is next, but .* are in system/include/lua5.4", output)
+    _, output = configure("find_lua", "", "", nil, folder .. "/newer")
+    assert.matches(NEWER, output, 1, true)
+    assert.not_matches("Warning", output)
+  end)
 
   for _, case in ipairs {
     { "next", "", "The headers of Lua 5.4 were not found" },
@@ -91,5 +99,20 @@ describe("the build says how to get, without root,", function()
     local status, output = configure("optional_library", "")
     assert.equal(0, status)
     assert.matches("without SOME, which is for some things: .* conda%-forge some", output)
+  end)
+end)
+
+describe("the build leaves out an optional library", function()
+  it("that is switched off, in any of CMake's words", function()
+    for _, word in ipairs { "OFF", "off", "NO", "0" } do
+      local _, output = configure("optional_library", "", "-DSOME_LIBRARY=" .. word)
+      assert.matches("without SOME, as asked", output)
+    end
+  end)
+
+  it("whose header is not in the folder named", function()
+    local _, output = configure("optional_library", "",
+      "-DSOME_INCLUDE_DIR=/nonexistent -DSOME_LIBRARY=" .. folder .. "/newer/lib/liblua.so")
+    assert.matches("some.h or its library was not found", output, 1, true)
   end)
 end)

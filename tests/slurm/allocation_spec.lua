@@ -22,7 +22,9 @@ describe("a batch script", function()
 
   it("is told when mpilua leaves its tasks unused", function()
     assert.matches("^" .. REMARK:format(4) .. "size 1\n$", submit("--ntasks=4", "mpilua job.lua"))
-    assert.matches(REMARK:format(2), submit("--nodes=2", "mpilua job.lua"))
+    assert.matches(REMARK:format(2), submit("--nodes=2", "mpilua <job.lua"))
+    assert.matches(REMARK:format(4),
+      submit("--nodes=2 --ntasks-per-node=2", "env -u SLURM_NTASKS mpilua job.lua"))
   end)
 
   it("is not told when one rank is meant", function()
@@ -66,6 +68,7 @@ describe("an interactive shell", function()
       local sitting <close> = open("srun --nodes=3 --pty --mpi=" .. protocol)
       assert.matches("^mpilua [^\n]*\n$", run(sitting, "mpilua -v"))
       assert.matches("^" .. REMARK:format(3) .. "size 1\n$", run(sitting, "mpilua" .. statement))
+      assert.matches("\nsize 1\n$", run(sitting, "echo $(mpilua" .. statement .. ")"))
       assert.equal("1\n", run(sitting, [[lua5.4 -e 'print(require("mpilua").world.size)']]))
       assert.equal("size 3\n", run(sitting, "mpilua -n 3" .. statement))
       assert.equal("size 3\n", run(sitting, "srun --overlap --mpi=pmi2 mpilua" .. statement))
@@ -84,6 +87,14 @@ describe("an interactive shell", function()
       leave(sitting)
     end)
   end
+
+  it("is not what a wrapper script under srun --pty is taken for", function()
+    local sitting <close> = terminal.start(
+      ([[PATH=%s exec srun --nodes=3 --pty --mpi=pmi2 sh -c 'timeout 20 mpilua "$@"; :' - %s]])
+        :format(launch.quote(slurm.PATH), statement))
+    sitting:expect("size 3\n")
+    assert.equal(0, (sitting:wait()))
+  end)
 
   it("of salloc gives a prompt on nodes elsewhere", function()
     local sitting <close> = open("salloc --nodes=2 --exclude=node1")

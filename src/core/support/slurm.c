@@ -35,13 +35,26 @@ static bool is_from_task(long descriptor, mode_t type) {
          ours.st_ino == theirs.st_ino;
 }
 
-/* A step that is started from the shell inherits SLURM_PTY_PORT, but has pipes for input. Unlike a
- * wrapper script, an interactive shell gives each command a process group of its own. */
+/* Unlike a wrapper script, an interactive shell ignores the signals of job control. */
+static bool task_controls_jobs(void) {
+  char line[256];
+  snprintf(line, sizeof line, "/proc/%ld/status", number_of("SLURM_TASK_PID"));
+  FILE *status = fopen(line, "re");
+  if (!status) return false;
+  unsigned long long ignored = 0;
+  while (fgets(line, sizeof line, status))
+    if (strncmp(line, "SigIgn:", strlen("SigIgn:")) == 0)
+      ignored = strtoull(line + strlen("SigIgn:"), NULL, 16);
+  fclose(status);
+  return ignored >> (SIGTSTP - 1) & ignored >> (SIGTTOU - 1) & 1;
+}
+
+/* A step that is started from the shell inherits SLURM_PTY_PORT, but has pipes for input. */
 static bool is_typed_into_shell(void) {
   struct stat input;
   return getenv("SLURM_PTY_PORT") && number_of("SLURM_PROCID") == 0 &&
          find_in_task(STDIN_FILENO, &input) && S_ISCHR(input.st_mode) &&
-         getpgid((pid_t)number_of("SLURM_TASK_PID")) != getpgrp();
+         number_of("SLURM_TASK_PID") != getpid() && task_controls_jobs();
 }
 
 static const char *step_name(void) {
@@ -105,7 +118,9 @@ bool slurm_drain_input(void) {
 
 long slurm_tasks_on_offer(void) {
   if (is_below_rank() || (getenv("SLURM_STEP_ID") && !is_typed_into_shell())) return 0;
-  return number_of(getenv("SLURM_NTASKS") ? "SLURM_NTASKS" : "SLURM_JOB_NUM_NODES");
+  if (getenv("SLURM_NTASKS")) return number_of("SLURM_NTASKS");
+  int per_node = getenv("SLURM_NTASKS_PER_NODE") ? (int)number_of("SLURM_NTASKS_PER_NODE") : 1;
+  return (long)per_node * (int)number_of("SLURM_JOB_NUM_NODES");
 }
 
 void slurm_claim_step(void) {
