@@ -67,7 +67,8 @@ is_present() {
     libedit-dev) compiles '#include <histedit.h>' ;;
     libarchive-dev) compiles '#include <archive.h>' ;;
     zlib1g-dev) compiles '#include <zlib.h>' ;;
-    libopenblas-dev) compiles '#include <cblas.h>' ;;
+    # The reference BLAS has a cblas.h too, and an eighth of the speed.
+    libopenblas-dev) compiles '#include <openblas_config.h>' ;;
     lua-cjson) has_lua_module cjson ;;
     xz-utils) has_command xz ;;
     libcmocka-dev) compiles '#include <cmocka.h>' ;;
