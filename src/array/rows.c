@@ -282,11 +282,12 @@ BITS_CLONED static size_t find_true(int64_t *indices, const uint8_t *mask, size_
   size_t count = 0;
   for (; first + 64 <= end; first += 64) {
     uint64_t bits = 0;
-    for (size_t i = 0; i < 64; i += 8) {
+    _Pragma("GCC unroll 8") for (size_t i = 0; i < 64; i += 8) {
       uint64_t eight = 0;
       memcpy(&eight, mask + first + i, sizeof eight);
       bits |= (le64toh(eight) & 0x0101010101010101U) * 0x0102040810204080U >> 56 << i;
     }
+    SIMD_UNROLLED
     for (; bits; bits &= bits - 1) indices[count++] = (int64_t)first + 1 + __builtin_ctzll(bits);
   }
   for (; first < end; first++)
