@@ -41,8 +41,3 @@ bool buffer_format(Buffer *buffer, const char *format, ...) {
   buffer->size += (size_t)length;
   return true;
 }
-
-void buffer_free(Buffer *buffer) {
-  if (buffer->capacity) free(buffer->data);
-  *buffer = (Buffer){0};
-}

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 
 typedef struct {
   void *data;
@@ -22,6 +23,9 @@ bool buffer_append(Buffer *buffer, const void *data, size_t size);
 /* Keeps a terminating zero after the text, which `size` does not count. */
 bool buffer_format(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-void buffer_free(Buffer *buffer);
+static inline void buffer_free(Buffer *buffer) {
+  if (buffer->capacity) free(buffer->data);
+  *buffer = (Buffer){0};
+}
 
 #endif

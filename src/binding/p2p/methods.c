@@ -4,6 +4,7 @@
 #include "binding/call/values.h"
 #include "binding/p2p/transfer.h"
 #include "codec/plain.h"
+#include "codec/scalar.h"
 #include "core/comm/await.h"
 #include "core/transport/progress.h"
 
@@ -104,14 +105,26 @@ static bool address_plainly(const P2p *p2p, ValueTransfer *transfer, int index) 
          read_plainly(p2p->call.L, index + 1, comm->channel->highest_tag, &transfer->tag);
 }
 
+/* A scalar is written to `bytes`, and so needs no allocation. */
+static bool encode_plainly(const P2p *p2p, unsigned char bytes[SCALAR_BYTES]) {
+  lua_State *L = p2p->call.L;
+  Payload *payload = &p2p->outgoing->core.payload;
+  int type = lua_type(L, SLOT_FIRST);
+  if (!scalar_is(type))
+    return plain_encode(L, SLOT_FIRST, payload, p2p->comm->channel->eager_limit);
+  *payload = payload_view(bytes, (size_t)(scalar_write(L, SLOT_FIRST, type, bytes) - bytes));
+  return true;
+}
+
 /* In a finalizer that must not wait, the message goes on from a copy. */
 static int send_in_mode(lua_State *L, const char *name, unsigned mode) {
-  ValueTransfer transfer = VALUE_TRANSFER_INITIAL;
-  P2p p2p = {.outgoing = &transfer};
+  ValueTransfer transfer = value_transfer_initial;
+  P2p p2p;
+  p2p.outgoing = &transfer;
   begin(&p2p, L, name, mode != SEND_SYNCHRONOUS);
-  bool is_plain =
-      address_plainly(&p2p, &transfer, SLOT_SECOND) && transfer.partner != ANY &&
-      plain_encode(L, SLOT_FIRST, &transfer.core.payload, p2p.comm->channel->eager_limit);
+  unsigned char bytes[SCALAR_BYTES];
+  bool is_plain = address_plainly(&p2p, &transfer, SLOT_SECOND) && transfer.partner != ANY &&
+                  encode_plainly(&p2p, bytes);
   if (is_plain || run_step(&p2p, prepare_send)) {
     value_transfer_start(&transfer, p2p.comm, mode);
     if (!p2p.is_nested) wait_for(&p2p, &transfer.core);
@@ -129,9 +142,10 @@ static int send_synchronously(lua_State *L) {
 }
 
 static int receive_value(lua_State *L) {
-  ValueTransfer transfer = VALUE_TRANSFER_INITIAL;
+  ValueTransfer transfer = value_transfer_initial;
   transfer.is_receive = true;
-  P2p p2p = {.incoming = &transfer};
+  P2p p2p;
+  p2p.incoming = &transfer;
   begin(&p2p, L, "recv", false);
   bool is_plain = lua_isnil(L, SLOT_THIRD) && address_plainly(&p2p, &transfer, SLOT_FIRST);
   if (is_plain || run_step(&p2p, prepare_receive)) {
@@ -167,8 +181,8 @@ static void avoid_overwriting(P2p *p2p) {
 }
 
 static int send_and_receive(lua_State *L) {
-  ValueTransfer outgoing = VALUE_TRANSFER_INITIAL;
-  ValueTransfer incoming = VALUE_TRANSFER_INITIAL;
+  ValueTransfer outgoing = value_transfer_initial;
+  ValueTransfer incoming = value_transfer_initial;
   P2p p2p = {.outgoing = &outgoing, .incoming = &incoming};
   begin(&p2p, L, "sendrecv", false);
   if (run_step(&p2p, prepare_sendrecv)) {
@@ -190,7 +204,7 @@ static void make_request(lua_State *L, void *context) {
   Request *request =
       request_new(L, sizeof(TransferRequest), &transfer_request_kind, p2p->call.name);
   p2p->outgoing = p2p->incoming = &CONTAINER_OF(request, TransferRequest, request)->transfer;
-  *p2p->outgoing = VALUE_TRANSFER_INITIAL;
+  *p2p->outgoing = value_transfer_initial;
   lua_replace(L, SLOT_EXTRA);
 }
 
@@ -234,7 +248,7 @@ static bool look_for(P2p *p2p, ValueTransfer *probe, bool waits) {
 }
 
 static int probe_with(lua_State *L, const char *name, bool waits) {
-  ValueTransfer probe = VALUE_TRANSFER_INITIAL;
+  ValueTransfer probe = value_transfer_initial;
   P2p p2p = {.incoming = &probe};
   begin(&p2p, L, name, false);
   bool is_read = run_step(&p2p, prepare_receive);

@@ -4,6 +4,8 @@
 
 #include "binding/call/values.h"
 
+const ValueTransfer value_transfer_initial = {.core.operation.kind = &transfer_kind};
+
 void value_transfer_prepare_send(lua_State *L, ValueTransfer *transfer, const Comm *comm,
                                  int partner, int tag) {
   transfer->partner = arguments_partner(L, partner, comm, false);

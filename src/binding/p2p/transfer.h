@@ -6,7 +6,7 @@
 #include "binding/call/request.h"
 #include "core/comm/transfer.h"
 
-/* Start with VALUE_TRANSFER_INITIAL. */
+/* Start with value_transfer_initial. */
 typedef struct {
   Transfer core;
   bool is_receive;
@@ -14,7 +14,8 @@ typedef struct {
   int tag;
 } ValueTransfer;
 
-#define VALUE_TRANSFER_INITIAL ((ValueTransfer){.core.operation.kind = &transfer_kind})
+/* Copying it is quicker than the string instruction with which compilers would clear one. */
+extern const ValueTransfer value_transfer_initial;
 
 typedef struct {
   Request request;

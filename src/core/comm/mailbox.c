@@ -45,10 +45,13 @@ void mailbox_unpost(Mailbox *mailbox, Posting *posting) {
 
 Posting *mailbox_find_posting(const Mailbox *mailbox, int source, int tag) {
   Posting *earliest = NULL;
-  for (int wild = 0; wild < MESSAGE_LINKS; wild++) {
+  size_t queues_left = mailbox->postings.count;
+  for (int wild = 0; wild < MESSAGE_LINKS && queues_left > 0; wild++) {
     Link *first = map_get(&mailbox->postings, key_of(source, tag, wild));
-    Posting *posting = first ? CONTAINER_OF(first, Posting, link) : NULL;
-    if (posting && (!earliest || posting->order < earliest->order)) earliest = posting;
+    if (!first) continue;
+    queues_left--;
+    Posting *posting = CONTAINER_OF(first, Posting, link);
+    if (!earliest || posting->order < earliest->order) earliest = posting;
   }
   return earliest;
 }
