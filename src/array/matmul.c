@@ -45,25 +45,32 @@ static const char *load_on_one_thread(void) {
   return cause;
 }
 
-/* OpenBLAS maps a work area of 128 MiB for its first large product, and if it cannot, it tries for
- * ever. So this makes sure of the room, and has the library take it at once. */
+/* OpenBLAS maps a work area of 128 MiB for its first large product, and newer releases another as
+ * they load. If it cannot, it tries for ever or ends the process. */
+enum { ROOM_TO_LOAD = 176 << 20, ROOM_TO_WORK = 136 << 20 };
+static const char NO_ROOM[] = "there is not enough memory for its work area of 128 MiB";
+
+static bool has_room(size_t bytes) {
+  void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
+/* Has the library take the area while the room is known to be there. */
 static const char *claim_work_area(void) {
-  enum { ROOM = 136 << 20, SIDE = 128 };
-  const size_t matrix_bytes = sizeof(float) * SIDE * SIDE;
-  char *room = mmap(NULL, ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (room == MAP_FAILED) return "there is not enough memory for its work area of 128 MiB";
-  munmap(room + 2 * matrix_bytes, ROOM - 2 * matrix_bytes);
-  float *zeros = (float *)room;
-  blas.sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SIDE, SIDE, SIDE, 1, zeros, SIDE, zeros,
-             SIDE, 0, (float *)(room + matrix_bytes), SIDE);
-  munmap(room, 2 * matrix_bytes);
-  return NULL;
+  enum { SIDE = 128, ELEMENTS = SIDE * SIDE };
+  float *zeros = calloc(2, ELEMENTS * sizeof *zeros);
+  bool may_claim = zeros && has_room(ROOM_TO_WORK);
+  if (may_claim)
+    blas.sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SIDE, SIDE, SIDE, 1, zeros, SIDE, zeros,
+               SIDE, 0, zeros + ELEMENTS, SIDE);
+  free(zeros);
+  return may_claim ? NULL : NO_ROOM;
 }
 
 static const char *load_blas(void) {
   static bool is_ready;
   if (is_ready) return NULL;
-  const char *cause = load_on_one_thread();
+  const char *cause = has_room(ROOM_TO_LOAD) ? load_on_one_thread() : NO_ROOM;
   if (!cause) cause = claim_work_area();
   is_ready = !cause;
   return cause;

@@ -24,6 +24,8 @@ local SCRIPT = [[
   -- Returns whether the call got as far as that allocation.
   local function attempt(call, wanted, culprit, nth)
     local method, value, second, third = world[call[1] ], table.unpack(call, 2, 4)
+    -- Lua may need memory to enter a call, which is before mpilua can do anything.
+    pcall(select, "#", world, value, second, third)
     fail(world.rank == culprit and nth or 0)
     local ok, result = pcall(method, world, value, second, third)
     local reached = fail(0)
