@@ -44,7 +44,8 @@ void *file_new_resource(lua_State *L, size_t size, const char *name, lua_CFuncti
  * metamethods. */
 extern const luaL_Reg bulk_functions[], map_functions[], nested_functions[], npy_file_functions[],
     random_functions[], sequence_functions[];
-extern const luaL_Reg exact_internals[], file_internals[], npy_file_internals[], shared_internals[];
+extern const luaL_Reg exact_internals[], file_internals[], npy_file_internals[], order_internals[],
+    shared_internals[];
 extern const luaL_Reg access_methods[], arithmetic_methods[], bulk_methods[], fold_methods[],
     locate_methods[], map_methods[], matmul_methods[], nested_methods[], npy_file_methods[],
     order_methods[], region_methods[], rows_methods[];

@@ -5,8 +5,8 @@
 static const luaL_Reg *const functions[] = {
     bulk_functions,     map_functions, nested_functions, npy_file_functions, random_functions,
     sequence_functions, NULL};
-static const luaL_Reg *const internals[] = {exact_internals, file_internals, npy_file_internals,
-                                            shared_internals, NULL};
+static const luaL_Reg *const internals[] = {exact_internals, file_internals,   npy_file_internals,
+                                            order_internals, shared_internals, NULL};
 static const luaL_Reg *const methods[] = {access_methods,
                                           arithmetic_methods,
                                           bulk_methods,

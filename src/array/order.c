@@ -99,6 +99,32 @@ static int order_sorted(lua_State *L) {
   return 1;
 }
 
+/* Without a negative zero or a NaN, sorting needs nothing but the keys. */
+static bool keys_tell_all(const Array *array) {
+  Dtype dtype = array->layout.dtype;
+  for (size_t first = 0; dtype_is_float(dtype) && first < array->count; first += RUN) {
+    size_t count = array->count - first < RUN ? array->count - first : RUN;
+    Batch keys;
+    if (dtype == DTYPE_FLOAT64
+            ? to_keys_64(dtype, (Key64 *)&keys, (const Key64 *)array->data + first, count)
+            : to_keys_32(dtype, (Key32 *)&keys, (const Key32 *)array->data + first, count))
+      return false;
+  }
+  return true;
+}
+
+/* sort_own(array) -> array; as a:sorted(), but in the array's own memory where it can */
+static int order_sort_own(lua_State *L) {
+  const Array *array = check_line(L, "sort", 1);
+  Dtype dtype = array->layout.dtype;
+  if (dtype_size(dtype) < sizeof(uint32_t) || !keys_tell_all(array)) return order_sorted(L);
+  void *spare = array_new(L, &array->layout)->data;
+  (dtype_size(dtype) == sizeof(uint64_t) ? sort_64 : sort_32)(dtype, array->data, array->data,
+                                                              spare, array->count);
+  lua_settop(L, 1);
+  return 1;
+}
+
 /* Sets the keys of up to RUN elements from `first` on, and returns their number. */
 static size_t read_keys(const Array *array, size_t first, uint64_t keys[RUN]) {
   Dtype dtype = array->layout.dtype;
@@ -336,6 +362,7 @@ static int order_searchsorted(lua_State *L) {
   return 1;
 }
 
+const luaL_Reg order_internals[] = {{"sort_own", order_sort_own}, {NULL, NULL}};
 const luaL_Reg order_methods[] = {{"sorted", order_sorted},
                                   {"argsort", order_argsort},
                                   {"unique", order_unique},

@@ -98,6 +98,7 @@ describe("sort", function()
       { "int8", signed }, { "int16", signed }, { "int32", signed }, { "int64", signed },
       { "uint8", unsigned }, { "uint16", { 1, 1 << 15, 0 } }, { "uint32", { 1, 1 << 31, 0 } },
       { "uint64", signed, math.ult }, { "float32", floats }, { "float64", floats },
+      { "float32", signed }, { "float64", signed },
       { "bool", { true, false }, function(a, b) return b and not a end },
     } do
       local dtype, list = case[1], picks(world.rank == 1 and 0 or 60, case[2])

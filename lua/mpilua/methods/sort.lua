@@ -22,8 +22,12 @@ local function element_at(values, position)
 end
 
 local function list_kind(less)
-  return { less = less, key = element_at, slice = list.slice, join = list.join, sort = list.sort,
-    sorts_in_place = true }
+  return {
+    less = less, key = element_at, slice = list.slice, join = list.join,
+    sort = function(values, is_own)
+      return list.sort(is_own and values or list.join({ values }), less)
+    end,
+  }
 end
 
 local function array_kind(model)
@@ -38,7 +42,9 @@ local function array_kind(model)
       for index in ipairs(parts) do parts[index] = nil end
       return joined
     end,
-    sort = function(values) return values:sorted() end,
+    sort = function(values, is_own)
+      return is_own and native.sort_own(values) or values:sorted()
+    end,
   }
 end
 

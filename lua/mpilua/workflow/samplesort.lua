@@ -16,8 +16,7 @@ local FEWEST_SAMPLES, MOST_SAMPLES = 4, 64
 ---@field less fun(a: any, b: any): any on keys
 ---@field slice fun(values: any, first: integer, last: integer): any
 ---@field join fun(parts: any[]): any a new sequence; may empty `parts`
----@field sort fun(values: any, less: function): any
----@field sorts_in_place? boolean
+---@field sort fun(values: any, is_own: boolean): any changes `values` only if `is_own`
 
 local function join_in_rank_order(parts, kind)
   local positions, ordered = {}, {}
@@ -51,10 +50,6 @@ local function even_out(comm, values, kind, total)
   parts = comm:exchange(parts)
   parts[comm.rank + 1] = own
   return step.run(comm, NAME, join_in_rank_order, parts, kind)
-end
-
-local function sorted_copy(values, kind)
-  return kind.sort(kind.sorts_in_place and kind.join({ values }) or values, kind.less)
 end
 
 -- Ranks start at different points of the stride; else like data would give them like samples.
@@ -114,14 +109,14 @@ local function sort_and_cut(comm, values, kind, total)
   -- A rank that holds far more than its share would keep all others waiting for its local sort.
   local is_skewed = comm:allreduce(#values, mpi.MAX) > 1.5 * total / comm.size + 1
   if is_skewed then values = even_out(comm, values, kind, total) end
-  values = step.run(comm, NAME, sorted_copy, values, kind)
+  values = step.run(comm, NAME, kind.sort, values, is_skewed)
   local samples = comm:gather(take_samples(comm, values, kind, total))
   local splitters = comm:bcast(step.run(comm, NAME, choose_splitters, samples, kind.less))
   return step.run(comm, NAME, cut_at_splitters, values, kind, splitters, comm.rank)
 end
 
 local function merge(parts, kind)
-  return kind.sort(join_in_rank_order(parts, kind), kind.less)
+  return kind.sort(join_in_rank_order(parts, kind), true)
 end
 
 ---@param comm mpilua.Comm
