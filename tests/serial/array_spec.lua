@@ -48,7 +48,8 @@ describe("making an array", function()
     raises(function() mpi.array("int8", { { 1 }, { 2, x = 3 } }) end, "list[2]", "without a gap")
     raises(function() mpi.array("int8", { [1] = 1, [2] = 2, [6] = 6 }) end, "without a gap")
     for i = 1, 50 do
-      raises(function() mpi.array("int8", { ["k" .. i] = 4, [1] = 1, [2] = 2 }) end, "without a gap")
+      local stray = { ["k" .. i] = 4, [1] = 1, [2] = 2 }
+      raises(function() mpi.array("int8", stray) end, "without a gap")
     end
     raises(function() mpi.array("int8", table.pack(1, nil)) end, "without a gap")
     same({ 1, 2 }, mpi.array("int8", table.pack(1, 2)):totable())
