@@ -63,8 +63,12 @@ static void put_array(Encoder *encoder, const Array *array) {
   }
   size_t start = encoder->head->size;
   put_bytes(encoder, array->data, array->bytes);
-  if (encoder->stored)
-    format_order_elements(encoder->head->data + start, array->bytes, layout->dtype);
+  if (!encoder->stored) return;
+  unsigned char *elements = encoder->head->data + start;
+  format_order_elements(elements, array->bytes, layout->dtype);
+  /* A raw receive can leave any byte in a bool array. */
+  for (size_t i = 0; layout->dtype == DTYPE_BOOL && i < array->bytes; i++)
+    elements[i] = elements[i] != 0;
 }
 
 /* Writes a tag and the strings on top of the stack, and pops them. */
