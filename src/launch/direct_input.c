@@ -4,7 +4,6 @@
 #include "launch/direct_input.h"
 
 #include <fcntl.h>
-#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -65,16 +64,11 @@ static bool passes_trial(void) {
 }
 
 static bool could_overrun_launcher(const struct stat *input) {
-#ifdef OPEN_MPI
-  (void)input;
-  return false;
-#else
   struct stat nothing;
   if (S_ISREG(input->st_mode)) return input->st_size > PIPE_CAPACITY / 2;
   if (!S_ISCHR(input->st_mode)) return true;
   return !isatty(STDIN_FILENO) && stat("/dev/null", &nothing) == 0 &&
          input->st_rdev != nothing.st_rdev;
-#endif
 }
 
 void direct_input_offer(void) {

@@ -1,5 +1,5 @@
-/* Standard input that goes from `mpilua -n` straight to rank 0. Hydra would pass it on as fast as
- * it can read, and end the job as soon as rank 0 is 64 KiB behind. */
+/* Standard input that goes from `mpilua -n` straight to rank 0. A launcher reads as fast as it can:
+ * Hydra ends the job as soon as rank 0 is 64 KiB behind, and Open MPI's keeps all in memory. */
 #ifndef MPILUA_LAUNCH_DIRECT_INPUT_H
 #define MPILUA_LAUNCH_DIRECT_INPUT_H
 

@@ -196,7 +196,6 @@ describe("the runtime", function()
     local before = mpi.stats()
     if world.rank == 0 then
       for rank = 1, world.size - 1 do world:recv(rank) end
-      mpi.sleep(0.02)
     else
       world:send(samples.text(1, 5000), 0)
     end
@@ -207,7 +206,14 @@ describe("the runtime", function()
       local bytes = after.bytes - before.bytes
       assert(bytes >= 5000 and bytes < 7500, bytes)
     end
-    assert(world:allreduce(after.wait_seconds - before.wait_seconds, mpi.MAX) > 0)
+    -- On a busy machine, the others may not even have started to wait when rank 0 wakes.
+    local tries = 0
+    repeat
+      tries = tries + 1
+      assert(tries <= 100, "no wait was counted")
+      if world.rank == 0 then mpi.sleep(0.02) end
+      world:barrier()
+    until world:allreduce(mpi.stats().wait_seconds > after.wait_seconds, mpi.LOR)
     expect.same(before.op_calls, after.op_calls)
   end)
 end)
