@@ -86,7 +86,9 @@ end)
 
 describe("mpilua as a program that a rank runs", function()
   local MPIEXEC = "salloc --quiet --nodes=3 --ntasks=4 mpiexec"
-  for _, launcher in ipairs { slurm.SRUN, MPIEXEC, MPIEXEC .. " -launcher fork" } do
+  -- Forked ranks are all on one host, where a job that is held to TCP may hang in MPI_Finalize.
+  local FORKED = "env UCX_TLS=self,sm,tcp " .. MPIEXEC .. " -launcher fork"
+  for _, launcher in ipairs { slurm.SRUN, MPIEXEC, FORKED } do
     it("is a job of its own under " .. launcher, function()
       local job = slurm.shell(launcher .. " mpilua job.lua", [[
         local command = world.rank == 3 and "mpilua -n 4" or "mpilua"
