@@ -49,6 +49,8 @@ bool array_try_store_element(lua_State *L, int index, Dtype dtype, void *element
 const char *array_describe_misfit(lua_State *L, int index, Dtype dtype);
 /* Raises with that reason. */
 void array_store_element(lua_State *L, int index, Dtype dtype, void *element);
+/* Makes every byte 0 or 1, for elements of dtype bool that come from outside. */
+void element_normalize_bools(void *elements, size_t count);
 
 /* Adds the array functions to the table on top of the stack. */
 void array_open(lua_State *L);

@@ -13,10 +13,6 @@ typedef struct {
   _Alignas(64) char bytes[BATCH_BYTES];
 } Batch;
 
-/* element.c */
-/* Makes every byte 0 or 1, for elements of dtype bool that come from outside. */
-void element_normalize_bools(void *elements, size_t count);
-
 /* nested.c */
 /* Pushes the nested list at `index` as an array of the dtype. */
 Array *nested_to_array(lua_State *L, int index, Dtype dtype);

@@ -67,8 +67,7 @@ static void put_array(Encoder *encoder, const Array *array) {
   unsigned char *elements = encoder->head->data + start;
   format_order_elements(elements, array->bytes, layout->dtype);
   /* A raw receive can leave any byte in a bool array. */
-  for (size_t i = 0; layout->dtype == DTYPE_BOOL && i < array->bytes; i++)
-    elements[i] = elements[i] != 0;
+  if (layout->dtype == DTYPE_BOOL) element_normalize_bools(elements, array->count);
 }
 
 /* Writes a tag and the strings on top of the stack, and pops them. */
