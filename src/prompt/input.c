@@ -1,4 +1,4 @@
-/* A terminal goes to the line editor; anything else is read byte by byte, so that signals count. */
+/* A terminal goes to the line editor; anything else is read plainly. Signals end either wait. */
 #include "prompt/input.h"
 
 #include <errno.h>
@@ -21,11 +21,20 @@ void input_close(void) {
   editing = false;
 }
 
-/* Through stdio, whose buffer io.read shares. */
+/* No function tells this, but glibc's getc_unlocked compiles the same test into its callers. */
+static bool stdio_holds_input(void) {
+  return stdin->_IO_read_ptr < stdin->_IO_read_end;
+}
+
+/* Through stdio, whose buffer io.read shares. The waiting is poll's, since getchar would miss a
+ * signal that comes just before it blocks. */
 static Input read_plainly(Buffer *line) {
   for (;;) {
-    if (signals_take(SIGINT)) return INPUT_CANCELLED;
-    if (signals_take(SIGCHLD)) return INPUT_ENDED;
+    if (!stdio_holds_input()) {
+      if (signals_take(SIGINT)) return INPUT_CANCELLED;
+      if (signals_take(SIGCHLD)) return INPUT_ENDED;
+      if (!signals_poll(&(int){STDIN_FILENO}, 1, -1)) continue;
+    }
     clearerr(stdin);
     int byte = getchar();
     if (byte == '\n') return INPUT_LINE;
