@@ -68,10 +68,13 @@ static const char *claim_work_area(void) {
 }
 
 static const char *load_blas(void) {
+  static bool is_loaded;
   static bool is_ready;
   if (is_ready) return NULL;
-  const char *cause = has_room(ROOM_TO_LOAD) ? load_on_one_thread() : NO_ROOM;
-  if (!cause) cause = claim_work_area();
+  const char *cause = NULL;
+  if (!is_loaded) cause = has_room(ROOM_TO_LOAD) ? load_on_one_thread() : NO_ROOM;
+  is_loaded = !cause;
+  if (is_loaded) cause = claim_work_area();
   is_ready = !cause;
   return cause;
 }
