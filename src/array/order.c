@@ -84,6 +84,15 @@ static const Array *check_line(lua_State *L, const char *method, int arguments) 
   return array;
 }
 
+/* For elements of 32 or 64 bits. `in` may be the elements of `out`, if the keys tell all. */
+static void sort_into(lua_State *L, const Array *out, const void *in) {
+  Dtype dtype = out->layout.dtype;
+  void *spare = array_new(L, &out->layout)->data;
+  (dtype_size(dtype) == sizeof(uint64_t) ? sort_64 : sort_32)(dtype, out->data, in, spare,
+                                                              out->count);
+  lua_pop(L, 1);
+}
+
 /* a:sorted() -> array */
 static int order_sorted(lua_State *L) {
   const Array *array = check_line(L, "sorted", 1);
@@ -91,10 +100,7 @@ static int order_sorted(lua_State *L) {
   bool is_narrow = dtype_size(dtype) < sizeof(uint32_t);
   const Array *sorted =
       is_narrow ? array_copy_as(L, array, DTYPE_INT32) : array_new(L, &array->layout);
-  void *spare = array_new(L, &sorted->layout)->data;
-  (dtype_size(dtype) == sizeof(uint64_t) ? sort_64 : sort_32)(
-      sorted->layout.dtype, sorted->data, (is_narrow ? sorted : array)->data, spare, array->count);
-  lua_pop(L, 1);
+  sort_into(L, sorted, (is_narrow ? sorted : array)->data);
   if (is_narrow) array_copy_as(L, sorted, dtype);
   return 1;
 }
@@ -116,11 +122,9 @@ static bool keys_tell_all(const Array *array) {
 /* sort_own(array) -> array; as a:sorted(), but in the array's own memory where it can */
 static int order_sort_own(lua_State *L) {
   const Array *array = check_line(L, "sort", 1);
-  Dtype dtype = array->layout.dtype;
-  if (dtype_size(dtype) < sizeof(uint32_t) || !keys_tell_all(array)) return order_sorted(L);
-  void *spare = array_new(L, &array->layout)->data;
-  (dtype_size(dtype) == sizeof(uint64_t) ? sort_64 : sort_32)(dtype, array->data, array->data,
-                                                              spare, array->count);
+  if (dtype_size(array->layout.dtype) < sizeof(uint32_t) || !keys_tell_all(array))
+    return order_sorted(L);
+  sort_into(L, array, array->data);
   lua_settop(L, 1);
   return 1;
 }
