@@ -17,6 +17,7 @@ add_test_programs(unit/*_test.c ${CMOCKA_LIBRARY})
 target_sources(heap_test PRIVATE ../src/host/heap.c)
 target_link_libraries(input_test PRIVATE prompt)
 target_link_options(codec_memory_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+target_link_options(internals_test PRIVATE LINKER:--wrap=lua_createtable)
 add_test_programs(unit/mpi/*_test.c ${CMOCKA_LIBRARY})
 add_test_programs(support/terminal.c util)
 
