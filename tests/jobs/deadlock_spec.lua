@@ -49,8 +49,8 @@ describe("a deadlock ends the job with a report:", function()
       "rank 0: waiting in recv at job.lua:1 for rank 4",
       "ranks 1-2,4: waiting in allgather at job.lua:2 for rank 0",
       "rank 3: waiting in allgather at job.lua:2 for rank 1",
-    }, report(5, [[if rank == 0 then world:recv(4) end
-      world:allgather(rank)]]))
+    }, report(5, [[world:barrier() if rank == 0 then world:recv(4) end
+      world:allgather(rank)]], {})) -- not quickly, since a rank that is late is left out
   end)
 
   it("receives, while a collective is pending that a busy rank has yet to start", function()

@@ -67,7 +67,8 @@ for _, ranks in ipairs { 1, 3 } do
     local sitting
     lazy_setup(function()
       sitting = terminal.open {
-        program = { "env", "EDITOR=echo editing; head -n 1 >", launch.binary },
+        program = { "env", "EDITOR=echo editing; head -n 1 >", "MPILUA_DEADLOCK_SECONDS=1000",
+          launch.binary },
         options = { "-i", "-e", "early = coroutine.wrap(function() while true do end end)",
           table.unpack(ranks > 1 and { "-n", ranks } or {}) },
         files = { ["operators/mean.lua"] = "return 'loaded'" },
@@ -292,9 +293,11 @@ describe("the front end", function()
 
   it("offers a way out of a call that cannot be interrupted", function()
     local sitting <close> = terminal.open { options = { "-n", 2 } }
-    start(sitting, 2, STUBBORN)
+    start(sitting, 2,
+      "os.execute [[trap 'echo heard' INT; echo inside; while :; do sleep 0.1; done]]")
     local processes = family(sitting.pid)
     sitting:type(CTRL_C)
+    sitting:expect("heard\n")
     os.execute("sleep 1.5")
     sitting:type(CTRL_C)
     sitting:expect("Ctrl%-C once more ends all ranks")
@@ -313,7 +316,9 @@ describe("the front end", function()
 
   it("shows the error that a rank raised before another was interrupted", function()
     local sitting <close> = terminal.open { options = { "-n", 2 } }
-    start(sitting, 2, "print 'inside' while world.rank == 0 do end error 'broken'")
+    -- The receive fails once rank 1 has.
+    start(sitting, 1, "if world.rank == 1 then error 'broken' end pcall(world.recv, world, 1) "
+      .. "print 'inside' while true do end")
     sitting:type(CTRL_C)
     assert.equal("^C\n[1] error: stdin:1: broken\n[0] interrupted at stdin:1\n", sitting:reply())
   end)
@@ -337,7 +342,7 @@ describe("a terminal where libedit is missing", function()
       sitting:type("dropped")
       sitting:expect("dropped")
       sitting:type(CTRL_C)
-      sitting:reply()
+      sitting:expect("\n> ") -- the terminal's "^C" may come after it
       assert.matches(ranks .. "] 42\n", sitting:ask("6 * 7"), 1, true)
       start(sitting, 1, "if world.rank == 0 then print 'inside' end while true do end")
       sitting:type(CTRL_C)

@@ -5,11 +5,12 @@ local PRELUDE = "local mpi = require 'mpilua' local world = mpi.world "
 -- Runs `command` in a shell whose `$$` becomes the job, once the ranks have called `ready`.
 local function signalled(job, command)
   job.script = PRELUDE
-    .. "local function ready() world:barrier() io.open('ready', 'w'):close() end " .. job.script
+    .. "local function ready() world:barrier() io.open('ready', 'a'):write('\\n'):close() end "
+    .. job.script
   local folder = launch.folder { ["job.lua"] = job.script }
   local result = launch.shell(
-    ("{ until [ -e ready ]; do sleep 0.02; done; sleep 0.2; %s; } & exec %s")
-      :format(command, launch.command(job)), { cwd = folder })
+    (": >ready; { until [ $(wc -l <ready) = %d ]; do sleep 0.02; done; sleep 0.2; %s; } & exec %s")
+      :format(job.ranks or 1, command, launch.command(job)), { cwd = folder })
   result.folder = folder
   return result
 end

@@ -4,6 +4,7 @@ local function run(ranks, seconds, script)
   return launch.run {
     ranks = ranks,
     options = { "--timeout", seconds },
+    env = { MPILUA_DEADLOCK_SECONDS = 1000 }, -- or that report could come first
     script = "local mpi = require 'mpilua' local world = mpi.world local rank = world.rank "
       .. script,
   }
