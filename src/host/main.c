@@ -1,5 +1,6 @@
 /* The mpilua executable. With -n it starts the ranks; otherwise it is one, and runs the script and
  * the prompt between the start and the end of MPI. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -86,7 +87,16 @@ static int run_rank(void) {
   return run_lua();
 }
 
+/* Otherwise MPI's first pipe or socket would take the place of a closed one. Opened the wrong way
+ * round, it still fails when it is used. */
+static void hold_standard_descriptors(void) {
+  for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+    if (fcntl(descriptor, F_GETFD) < 0)
+      open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words) {
+  hold_standard_descriptors();
   direct_input_end_trial();
   termination_restore_hangup();
   environment_drop_inherited();
