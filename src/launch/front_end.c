@@ -36,6 +36,12 @@ typedef struct {
   Buffer text;
 } FrontEnd;
 
+static int job_link = -1;
+
+int front_end_link(void) {
+  return job_link;
+}
+
 /* Relays what output there is, or comes within that time. */
 static unsigned relay_output(FrontEnd *front, int connection, int milliseconds) {
   int watched[] = {front->streams[0].from, front->streams[1].from, connection,
@@ -132,8 +138,9 @@ int front_end_run(const Launch *launch, FrameHandler handler) {
   front.streams[0] = (Relay){front.supervisor.output, STDOUT_FILENO, .mark = front.mark};
   front.streams[1] = (Relay){front.supervisor.errors, STDERR_FILENO, .mark = front.mark};
   signals_catch(SIGINT, true);
-  signals_catch(SIGCHLD, true);
+  job_link = front.supervisor.link;
   bool ended = serve(&front);
+  job_link = -1;
   if (!ended) end_line(&front.streams[0]);
   int status = supervisor_finish(&front.supervisor);
   signals_release();

@@ -6,10 +6,13 @@
 #include "launch/connection.h"
 #include "launch/launcher.h"
 
-/* Serves a frame that asks for the terminal, such as FRAME_READ. SIGINT and SIGCHLD are caught. */
+/* Serves a frame that asks for the terminal, such as FRAME_READ. SIGINT is caught. */
 typedef void (*FrameHandler)(int connection, Frame frame, const char *text);
 
 /* Returns the exit status. */
 int front_end_run(const Launch *launch, FrameHandler handler);
+
+/* A descriptor that is readable once the job has ended; -1 in a process that is no front end. */
+int front_end_link(void);
 
 #endif

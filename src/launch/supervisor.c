@@ -55,9 +55,10 @@ static int run_job(const Launch *launch, int link, int output, int errors) {
   setsid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   signals_catch(SIGCHLD, false);
-  signals_catch(SIGTERM, false);
+  signal(SIGTERM, SIG_DFL); /* until its exec, a handler would swallow the launcher's */
   pid_t launcher = fork();
   if (launcher == 0) become_launcher(launch, output, errors);
+  signals_catch(SIGTERM, false);
   if (launcher < 0) {
     perror("mpilua: cannot start the launcher");
     return 1;
@@ -73,6 +74,7 @@ bool supervisor_start(Supervisor *supervisor, const Launch *launch,
   int output[2];
   int errors[2];
   pid_t process = -1;
+  signal(SIGCHLD, SIG_DFL); /* where it is ignored, no exit status is kept */
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) != 0 ||
       pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0 || (process = fork()) < 0) {
     perror("mpilua: cannot start the launcher");

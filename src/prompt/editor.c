@@ -4,7 +4,6 @@
 #include "prompt/libedit.h"
 
 #ifdef MPILUA_LIBEDIT
-#include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
@@ -24,6 +23,7 @@
 #include "launch/signals.h"
 #include "prompt/candidates.h"
 #include "prompt/history.h"
+#include "prompt/keys.h"
 
 static struct {
   EditLine *line;
@@ -48,15 +48,15 @@ static void resume(void) {
 }
 
 static bool read_byte(char *byte) {
-  for (;;) {
-    editor.cancelled = signals_take(SIGINT);
-    if (editor.cancelled || signals_take(SIGCHLD)) return false;
+  int key = KEY_NONE;
+  while (key == KEY_NONE) {
     if (signals_take(SIGWINCH)) libedit.resize(editor.line);
     if (signals_take(SIGCONT)) resume();
-    if (!signals_poll(&(int){STDIN_FILENO}, 1, -1)) continue;
-    ssize_t count = read(STDIN_FILENO, byte, 1);
-    if (count >= 0 || (errno != EINTR && errno != EAGAIN)) return count == 1;
+    key = keys_next();
   }
+  editor.cancelled = key == KEY_CANCELLED;
+  *byte = (char)key;
+  return key >= 0;
 }
 
 /* libedit's own reader misses a signal that comes just before it blocks. */

@@ -9,7 +9,7 @@
 typedef enum {
   INPUT_LINE,
   INPUT_CANCELLED, /* by Ctrl-C */
-  INPUT_ENDED,     /* also by SIGCHLD, where that is caught */
+  INPUT_ENDED,     /* also by the end of the job, in a front end */
 } Input;
 
 typedef struct {

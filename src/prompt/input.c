@@ -1,4 +1,4 @@
-/* A terminal goes to the line editor; anything else is read plainly. Signals end either wait. */
+/* A terminal goes to the line editor; anything else is read plainly. */
 #include "prompt/input.h"
 
 #include <errno.h>
@@ -12,6 +12,7 @@
 
 #include "launch/relay.h"
 #include "launch/signals.h"
+#include "prompt/keys.h"
 
 static bool is_open;
 static bool editing;
@@ -26,23 +27,14 @@ static bool stdio_holds_input(void) {
   return stdin->_IO_read_ptr < stdin->_IO_read_end;
 }
 
-/* Through stdio, whose buffer io.read shares. The waiting is poll's, since getchar would miss a
- * signal that comes just before it blocks. */
+/* io.read shares stdio's buffer, and so continues where this stops. */
 static Input read_plainly(Buffer *line) {
   for (;;) {
-    if (!stdio_holds_input()) {
-      if (signals_take(SIGINT)) return INPUT_CANCELLED;
-      if (signals_take(SIGCHLD)) return INPUT_ENDED;
-      if (!signals_poll(&(int){STDIN_FILENO}, 1, -1)) continue;
-    }
-    clearerr(stdin);
-    int byte = getchar();
-    if (byte == '\n') return INPUT_LINE;
-    if (byte != EOF) {
-      if (!buffer_append(line, &(char){(char)byte}, 1)) return INPUT_ENDED;
-    } else if (feof(stdin) || errno != EINTR) {
-      return line->size > 0 ? INPUT_LINE : INPUT_ENDED;
-    }
+    int key = stdio_holds_input() ? getchar() : keys_next();
+    if (key == '\n') return INPUT_LINE;
+    if (key == KEY_CANCELLED) return INPUT_CANCELLED;
+    if (key == KEY_ENDED) return line->size > 0 ? INPUT_LINE : INPUT_ENDED;
+    if (key != KEY_NONE && !buffer_append(line, &(char){(char)key}, 1)) return INPUT_ENDED;
   }
 }
 
@@ -96,7 +88,5 @@ void input_edit_file(const char *path, Buffer *complaint) {
   complaint->size = 0;
   if (run_editor(editor, path) != 0)
     buffer_format(complaint, "the editor '%s' failed, so nothing was run; EDITOR names it", editor);
-  /* Both were the editor's. */
-  signals_take(SIGCHLD);
-  signals_take(SIGINT);
+  signals_take(SIGINT); /* it was the editor's */
 }

@@ -370,6 +370,28 @@ describe("the prompt", function()
     assert.matches("[0-1] 2", job.stdout, 1, true)
   end)
 
+  it("goes on when some other child of the front end ends", function()
+    local job = launch.shell("(echo 1; sleep 1.5; echo 2) | { sleep 1 & exec "
+      .. launch.command { options = { "-n", 2 } } .. "; }")
+    assert.same({ 0, "" }, { job.status, job.stderr })
+    assert.matches("[0-1] 2", job.stdout, 1, true)
+  end)
+
+  it("keeps the job's status where SIGCHLD is ignored", function()
+    assert.equal(7, launch.run { program = { "env", "--ignore-signal=CHLD", launch.binary },
+      options = { "-n", 2 }, stdin = "os.exit(7)" }.status)
+  end)
+
+  for _, redirection in ipairs { "<&-", "0>&1" } do
+    it("ends at once with an input that cannot be read, " .. redirection, function()
+      for _, options in ipairs { { "-i" }, { "-i", "-n", 2 } } do
+        local job = launch.shell(("{ %s %s; echo status $?; } | cat")
+          :format(launch.command { options = options }, redirection))
+        assert.matches("^mpilua .*\n> \nstatus 0\n$", job.stdout)
+      end
+    end)
+  end
+
   it("copes with a TMPDIR that is too long for a socket", function()
     local name = ("d"):rep(120)
     local folder = launch.folder { [name .. "/file"] = "" } .. "/" .. name

@@ -1,21 +1,38 @@
 #include <pthread.h>
+#include <pty.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <cmocka.h>
 
 #include "launch/signals.h"
 #include "prompt/input.h"
+#include "prompt/keys.h"
 
 enum { TIMEOUT_SECONDS = 20, DELAY_MICROSECONDS = 50000 };
 
 static int keys = -1;
 static Buffer line;
+static bool interrupts_next_read;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
+ssize_t __real_read(int descriptor, void *bytes, size_t size);
+ssize_t __wrap_read(int descriptor, void *bytes, size_t size);
+
+/* Does what a terminal does at Ctrl-C. */
+ssize_t __wrap_read(int descriptor, void *bytes, size_t size) {
+  if (interrupts_next_read && tcflush(STDIN_FILENO, TCIFLUSH) == 0) raise(SIGINT);
+  interrupts_next_read = false;
+  return __real_read(descriptor, bytes, size);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void type(const char *text) {
   assert_int_equal(strlen(text), write(keys, text, strlen(text)));
@@ -27,25 +44,37 @@ static void assert_reads(const char *expected) {
   assert_memory_equal(expected, line.data, line.size);
 }
 
-static void *raise_later(void *number) {
+static void *interrupt_later(void *unused) {
   usleep(DELAY_MICROSECONDS);
-  raise(*(int *)number);
-  return NULL;
+  raise(SIGINT);
+  return unused;
 }
 
 /* A signal that another thread handles cuts no read short, like one that comes just before it. */
-static Input read_until_signal(int number) {
+static void ctrl_c_ends_the_wait_without_interrupting_a_read(void **state) {
+  (void)state;
   pthread_t thread;
-  assert_int_equal(0, pthread_create(&thread, NULL, raise_later, &number));
-  Input input = input_read("", NULL, &line);
+  assert_int_equal(0, pthread_create(&thread, NULL, interrupt_later, NULL));
+  assert_int_equal(INPUT_CANCELLED, input_read("", NULL, &line));
   pthread_join(thread, NULL);
-  return input;
 }
 
-static void a_signal_ends_the_wait_without_interrupting_a_read(void **state) {
+static void ctrl_c_may_take_back_the_keys_that_were_about_to_be_read(void **state) {
   (void)state;
-  assert_int_equal(INPUT_CANCELLED, read_until_signal(SIGINT));
-  assert_int_equal(INPUT_ENDED, read_until_signal(SIGCHLD));
+  int terminal = -1;
+  pid_t reader = forkpty(&terminal, NULL, NULL, NULL);
+  if (reader == 0) {
+    alarm(TIMEOUT_SECONDS);
+    interrupts_next_read = true;
+    int key = KEY_NONE;
+    while (key == KEY_NONE) key = keys_next();
+    _exit(key == KEY_CANCELLED ? 0 : 1);
+  }
+  int status = -1;
+  assert_int_equal(2, write(terminal, "x\n", 2));
+  assert_int_equal(reader, waitpid(reader, &status, 0));
+  assert_int_equal(0, status);
+  close(terminal);
 }
 
 static void lines_that_stdio_holds_are_read_without_waiting(void **state) {
@@ -61,10 +90,10 @@ int main(void) {
   if (pipe(ends) != 0 || dup2(ends[0], STDIN_FILENO) < 0) return 1;
   keys = ends[1];
   signals_catch(SIGINT, true);
-  signals_catch(SIGCHLD, true);
   alarm(TIMEOUT_SECONDS);
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_signal_ends_the_wait_without_interrupting_a_read),
+      cmocka_unit_test(ctrl_c_ends_the_wait_without_interrupting_a_read),
+      cmocka_unit_test(ctrl_c_may_take_back_the_keys_that_were_about_to_be_read),
       cmocka_unit_test(lines_that_stdio_holds_are_read_without_waiting)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
