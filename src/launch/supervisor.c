@@ -51,14 +51,25 @@ static _Noreturn void become_launcher(const Launch *launch, int output, int erro
   _exit(1);
 }
 
+/* Until its exec, the child would swallow a SIGTERM in our handler. */
+static pid_t fork_launcher(void) {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &previous);
+  pid_t child = fork();
+  if (child == 0) signal(SIGTERM, SIG_DFL);
+  sigprocmask(SIG_SETMASK, &previous, NULL);
+  return child;
+}
+
 static int run_job(const Launch *launch, int link, int output, int errors) {
   setsid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   signals_catch(SIGCHLD, false);
-  signal(SIGTERM, SIG_DFL); /* until its exec, a handler would swallow the launcher's */
-  pid_t launcher = fork();
-  if (launcher == 0) become_launcher(launch, output, errors);
   signals_catch(SIGTERM, false);
+  pid_t launcher = fork_launcher();
+  if (launcher == 0) become_launcher(launch, output, errors);
   if (launcher < 0) {
     perror("mpilua: cannot start the launcher");
     return 1;
