@@ -22,17 +22,12 @@ void input_close(void) {
   editing = false;
 }
 
-/* No function tells this, but glibc's getc_unlocked compiles the same test into its callers. */
-static bool stdio_holds_input(void) {
-  return stdin->_IO_read_ptr < stdin->_IO_read_end;
-}
-
-/* io.read shares stdio's buffer, and so continues where this stops. */
 static Input read_plainly(Buffer *line) {
   for (;;) {
-    int key = stdio_holds_input() ? getchar() : keys_next();
+    int key = keys_next();
     if (key == '\n') return INPUT_LINE;
     if (key == KEY_CANCELLED) return INPUT_CANCELLED;
+    if (key == KEY_LOST) return INPUT_ENDED;
     if (key == KEY_ENDED) return line->size > 0 ? INPUT_LINE : INPUT_ENDED;
     if (key != KEY_NONE && !buffer_append(line, &(char){(char)key}, 1)) return INPUT_ENDED;
   }

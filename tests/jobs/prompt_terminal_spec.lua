@@ -255,6 +255,13 @@ describe("the history", function()
   end)
 end)
 
+it("keys that io.read has read ahead reach the prompt", function()
+  local sitting <close> = terminal.open {}
+  sitting:type("io.read()\rabc\r6 * 7\r")
+  sitting:expect('%[0%] "abc"\n')
+  sitting:expect("%[0%] 42\n")
+end)
+
 describe("the front end", function()
   local STUBBORN = "os.execute [[trap '' TERM INT HUP; echo inside; sleep 1000]]"
 
@@ -293,8 +300,8 @@ describe("the front end", function()
 
   it("offers a way out of a call that cannot be interrupted", function()
     local sitting <close> = terminal.open { options = { "-n", 2 } }
-    start(sitting, 2,
-      "os.execute [[trap 'echo heard' INT; echo inside; while :; do sleep 0.1; done]]")
+    start(sitting, 2, "os.execute [[trap '' TERM HUP; trap 'echo heard' INT; echo inside; "
+      .. "while :; do sleep 0.1; done]]")
     local processes = family(sitting.pid)
     sitting:type(CTRL_C)
     sitting:expect("heard\n")

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <pthread.h>
 #include <pty.h>
 #include <setjmp.h>
@@ -12,9 +13,9 @@
 
 #include <cmocka.h>
 
+#include "launch/relay.h"
 #include "launch/signals.h"
 #include "prompt/input.h"
-#include "prompt/keys.h"
 
 enum { TIMEOUT_SECONDS = 20, DELAY_MICROSECONDS = 50000 };
 
@@ -59,22 +60,46 @@ static void ctrl_c_ends_the_wait_without_interrupting_a_read(void **state) {
   pthread_join(thread, NULL);
 }
 
+/* Starts a child that reads a line from a terminal of its own, and types the text there. */
+static pid_t start_reader(int *terminal, const char *text) {
+  pid_t reader = forkpty(terminal, NULL, NULL, NULL);
+  if (reader == 0) {
+    alarm(TIMEOUT_SECONDS);
+    signal(SIGHUP, SIG_IGN);
+    relay_write(STDOUT_FILENO, "!", 1);
+    dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO); /* and so there is no line editor */
+    _exit(input_read("", NULL, &line));
+  }
+  char greeting = 0;
+  assert_int_equal(1, __real_read(*terminal, &greeting, 1));
+  assert_int_equal(strlen(text), write(*terminal, text, strlen(text)));
+  return reader;
+}
+
+static void assert_reader_gets(Input expected, pid_t reader) {
+  int status = -1;
+  assert_int_equal(reader, waitpid(reader, &status, 0));
+  assert_true(WIFEXITED(status));
+  assert_int_equal(expected, WEXITSTATUS(status));
+}
+
 static void ctrl_c_may_take_back_the_keys_that_were_about_to_be_read(void **state) {
   (void)state;
   int terminal = -1;
-  pid_t reader = forkpty(&terminal, NULL, NULL, NULL);
-  if (reader == 0) {
-    alarm(TIMEOUT_SECONDS);
-    interrupts_next_read = true;
-    int key = KEY_NONE;
-    while (key == KEY_NONE) key = keys_next();
-    _exit(key == KEY_CANCELLED ? 0 : 1);
-  }
-  int status = -1;
-  assert_int_equal(2, write(terminal, "x\n", 2));
-  assert_int_equal(reader, waitpid(reader, &status, 0));
-  assert_int_equal(0, status);
+  interrupts_next_read = true;
+  pid_t reader = start_reader(&terminal, "x\n");
+  interrupts_next_read = false;
+  assert_reader_gets(INPUT_CANCELLED, reader);
   close(terminal);
+}
+
+static void a_hang_up_does_not_complete_half_a_line(void **state) {
+  (void)state;
+  int terminal = -1;
+  pid_t reader = start_reader(&terminal, "half\4");
+  usleep(DELAY_MICROSECONDS);
+  close(terminal);
+  assert_reader_gets(INPUT_ENDED, reader);
 }
 
 static void lines_that_stdio_holds_are_read_without_waiting(void **state) {
@@ -91,9 +116,11 @@ int main(void) {
   keys = ends[1];
   signals_catch(SIGINT, true);
   alarm(TIMEOUT_SECONDS);
+  /* The children come first: a process looks only once at what kind of input it has. */
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(ctrl_c_ends_the_wait_without_interrupting_a_read),
       cmocka_unit_test(ctrl_c_may_take_back_the_keys_that_were_about_to_be_read),
+      cmocka_unit_test(a_hang_up_does_not_complete_half_a_line),
+      cmocka_unit_test(ctrl_c_ends_the_wait_without_interrupting_a_read),
       cmocka_unit_test(lines_that_stdio_holds_are_read_without_waiting)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
